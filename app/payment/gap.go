@@ -1,0 +1,50 @@
+package payment
+
+// A GapKind is a way in which Pokea's books and the provider's disagree.
+type GapKind string
+
+// The gap kinds.
+const (
+	GapMissingHere       GapKind = "missing_here"
+	GapMissingAtProvider GapKind = "missing_at_provider"
+	GapAmountDiffers     GapKind = "amount_differs"
+	GapStatusDiffers     GapKind = "status_differs"
+	GapPossibleDuplicate GapKind = "possible_duplicate"
+	GapPaidTwice         GapKind = "paid_twice"
+	GapUndelivered       GapKind = "undelivered"
+)
+
+// A Gap is a disagreement and the money at stake in it.
+type Gap struct {
+	Kind   GapKind
+	Amount Money
+}
+
+// Gaps returns the gaps that follow from the payment's own state. Comparing them before and after a change
+// tells which to open and which have lost their cause. A nil payment has none.
+func (p *Payment) Gaps() []Gap {
+	if p == nil || !p.MergedInto.IsZero() || p.Status == Reversed {
+		return nil
+	}
+	var gaps []Gap
+	if p.Paid() && !p.Accepted && p.fallsShortOf(p.Price()) {
+		gaps = append(gaps, Gap{GapAmountDiffers, difference(p.Price(), p.Amount)})
+	} else if p.Listed.Known() {
+		gaps = append(gaps, Gap{GapAmountDiffers, difference(p.Amount, p.Listed)})
+	}
+	if p.Hold == HoldAsDuplicate || p.CreditedTwice {
+		gaps = append(gaps, Gap{GapPossibleDuplicate, p.Gross()})
+	}
+	if p.PaidTwice {
+		gaps = append(gaps, Gap{GapPaidTwice, p.Gross()})
+	}
+	return gaps
+}
+
+// difference is how far got is from want. Currencies are never converted: all of want is then at stake.
+func difference(want, got Money) Money {
+	if want.Currency == got.Currency {
+		want.Minor = max(want.Minor-got.Minor, got.Minor-want.Minor)
+	}
+	return want
+}
