@@ -1,0 +1,149 @@
+package tenants
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+	_ "time/tzdata" // A small container has no zone files.
+
+	"gorm.io/gorm"
+
+	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/payment"
+)
+
+// A Tenant is one shop.
+type Tenant struct {
+	ID           payment.TenantID
+	Organisation OrganisationID `gorm:"column:organisation_id"`
+	Name         string
+	Country      string
+	Currency     payment.Currency
+	TimeZone     string
+	Language     lang.Language
+	CreatedAt    time.Time
+}
+
+var zones sync.Map // name → *time.Location
+
+// Zone returns the time zone in which the tenant's days are counted. The zero Tenant's is UTC.
+func (t Tenant) Zone() *time.Location {
+	if zone, ok := zones.Load(t.TimeZone); ok {
+		return zone.(*time.Location)
+	}
+	zone, err := time.LoadLocation(t.TimeZone)
+	if err != nil {
+		return time.UTC // Stored names come from the table of countries, and all of those load.
+	}
+	zones.Store(t.TimeZone, zone)
+	return zone
+}
+
+// Tenant loads a tenant.
+func (s *Store) Tenant(ctx context.Context, tenant payment.TenantID) (Tenant, error) {
+	var t Tenant
+	if err := s.db.In(ctx).Take(&t, "id = ?", tenant).Error; err != nil {
+		return Tenant{}, fmt.Errorf("load tenant %s: %w", tenant, database.Found(err))
+	}
+	return t, nil
+}
+
+// NewTenant describes a tenant that the operator creates.
+type NewTenant struct {
+	Name, Country, OwnerEmail string
+	// Organisation is the one to join, in which case the owner owns this tenant only. If it is zero a new one is
+	// made, and the owner owns all of it.
+	Organisation OrganisationID
+}
+
+// Created is a new tenant and its secrets, which cannot be read again.
+type Created struct {
+	Tenant           Tenant
+	TestKey, LiveKey string
+	// PasswordToken is for [Store.SetPassword]. It is empty if the owner already has a password.
+	PasswordToken string
+}
+
+// CreateTenant makes a tenant, its first two API keys and, if the address is new, its owner. It is for the
+// operator: it trusts the address, and the organisation, that it is given.
+func (s *Store) CreateTenant(ctx context.Context, n NewTenant) (Created, error) {
+	tenant, err := s.draft(n.Name, n.Country)
+	if err != nil {
+		return Created{}, err
+	}
+	email, err := cleanEmail("owner", n.OwnerEmail)
+	if err != nil {
+		return Created{}, err
+	}
+	tenant.Organisation = n.Organisation
+	var created Created
+	err = s.db.In(ctx).Transaction(func(tx *gorm.DB) error {
+		var owner userRow
+		// The update changes nothing: it is there to return, and lock, the user who has the address.
+		err := tx.Raw(`INSERT INTO users (id, email, language, created_at) VALUES (?, ?, ?, ?)
+			ON CONFLICT (email) DO UPDATE SET email = excluded.email RETURNING *`,
+			id.New[UserID](), email, tenant.Language, tenant.CreatedAt).Scan(&owner).Error
+		if err != nil {
+			return err
+		}
+		if err := insertTenant(tx, &tenant, owner.ID); err != nil {
+			return err
+		}
+		if owner.PasswordHash == "" {
+			if created.PasswordToken, err = s.issuePasswordToken(tx, owner.ID); err != nil {
+				return err
+			}
+		}
+		name := lang.T("First key", "Première clé").In(tenant.Language)
+		if _, created.TestKey, err = s.insertKey(tx, payment.Scope{Tenant: tenant.ID}, name); err != nil {
+			return err
+		}
+		_, created.LiveKey, err = s.insertKey(tx, payment.Scope{Tenant: tenant.ID, Live: true}, name)
+		return err
+	})
+	if database.Violates(err, "tenants_organisation_id_fkey") {
+		return Created{}, fault.Invalid("organisation", lang.T("No organisation has this id.", "Aucune organisation n’a cet identifiant."))
+	}
+	if err != nil {
+		return Created{}, fmt.Errorf("create a tenant: %w", err)
+	}
+	created.Tenant = tenant
+	return created, nil
+}
+
+// draft checks what was typed and returns a tenant that has no organisation yet.
+func (s *Store) draft(typedName, typedCountry string) (Tenant, error) {
+	name, err := cleanName(typedName)
+	if err != nil {
+		return Tenant{}, err
+	}
+	country, err := ParseCountry(typedCountry)
+	if err != nil {
+		return Tenant{}, err
+	}
+	return Tenant{
+		ID: id.New[payment.TenantID](), Name: name, CreatedAt: s.now(),
+		Country: country.Code, Currency: country.Currency, TimeZone: country.TimeZone, Language: country.Language,
+	}, nil
+}
+
+// insertTenant stores a tenant with its owner's membership, and makes its organisation if it has none.
+func insertTenant(tx *gorm.DB, t *Tenant, owner UserID) error {
+	only := t.ID
+	if t.Organisation.IsZero() {
+		t.Organisation, only = id.New[OrganisationID](), payment.TenantID{}
+		err := tx.Exec(`INSERT INTO organisations (id, name, created_at) VALUES (?, ?, ?)`, t.Organisation, t.Name, t.CreatedAt).Error
+		if err != nil {
+			return err
+		}
+	}
+	if err := tx.Create(t).Error; err != nil {
+		return err
+	}
+	return tx.Exec(`INSERT INTO memberships (user_id, organisation_id, tenant_id, role, created_at) VALUES (?, ?, ?, ?, ?)`,
+		owner, t.Organisation, only, Owner, t.CreatedAt).Error
+}
