@@ -14,7 +14,7 @@ func TestAFormReadsAsTheObjectThatItsBracketsSpell(t *testing.T) {
 		"a[b][c]=1&a%5Bd%5D=x+y&e.f=\n": `{"a":{"b":{"c":"1"},"d":"x y"},"e.f":""}`,
 		"a=1&a[b]=2":                    `{"a":{"b":"2"}}`,
 		"a=%zz&b=2":                     `{"b":"2"}`,
-		` {"a":1}`:                      `{"a":1}`,
+		"\r\n{\"a\":1}":                 `{"a":1}`,
 	} {
 		var got json.RawMessage
 		if err := formbody.Decode([]byte(form), &got); err != nil || string(got) != want {
