@@ -29,8 +29,8 @@ var errWrongPassword = fault.Invalid("current_password", lang.T(
 
 func (s *Store) issuePasswordToken(tx *gorm.DB, user UserID) (string, error) {
 	token := rand.Text()
-	return token, tx.Exec(`INSERT INTO user_tokens (hash, user_id, purpose, expires_at) VALUES (?, ?, ?, ?)`,
-		digest(token), user, purposePassword, s.now().Add(PasswordTokenLife)).Error
+	return token, tx.Exec(`INSERT INTO user_tokens (user_id, hash, purpose, expires_at) VALUES (?, ?, ?, ?)`,
+		user, digest(token), purposePassword, s.now().Add(PasswordTokenLife)).Error
 }
 
 // SetPassword spends a one-time token on a password, and signs its user in. A password that is refused leaves

@@ -1,0 +1,43 @@
+PREFIX ?= /usr/local
+LINT_VERSION := 2.15.0
+SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
+PACKAGES ?= ./...
+
+ifneq ($(filter true,$(CI))$(filter 1,$(RACE)),)
+TEST_FLAGS += -race
+endif
+
+# The linter on PATH serves if it is the right version.
+LINTER = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,.tools/$(LINT_VERSION)/golangci-lint)
+
+.PHONY: help build run test lint generate install
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Write bin/pokea, and bin/embedded-postgres, which looks after its PostgreSQL
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/pokea $(SUPERVISOR)
+
+run: build ## Serve, on a PostgreSQL and a Redis of Pokea's own unless the settings name others
+	exec bin/pokea serve
+
+test: ## Run the tests (RACE=1 adds the race detector; PACKAGES=./tenants picks some)
+	go run ./app/apptest/services/withpostgres go test $(TEST_FLAGS) $(PACKAGES)
+
+lint: ## Check formatting, common mistakes, and that generated code is up to date
+	@$(if $(filter .tools/%,$(LINTER)),$(MAKE) --no-print-directory -s $(LINTER))
+	go tool templ generate -check
+	@! git ls-files --others -- '*_templ.go' 2>/dev/null | sed 's/$$/ is generated but not in git: add it/' | grep .
+	go vet ./...
+	$(LINTER) run --allow-parallel-runners
+
+generate: ## Write the Go code of the .templ pages
+	go tool templ generate
+
+install: build ## Copy both programs to PREFIX/bin (/usr/local by default)
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/pokea bin/embedded-postgres "$(DESTDIR)$(PREFIX)/bin/"
+
+.tools/$(LINT_VERSION)/golangci-lint:
+	@echo "Building golangci-lint $(LINT_VERSION), once"
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
