@@ -64,6 +64,15 @@ func (c *Client) DoWithBearer(ctx context.Context, grant, call Request) (Reply, 
 	return reply, err
 }
 
+// Admitted judges the reply to a probe that asks about a made-up id, where the provider's way of saying "not
+// found" is not known: any JSON that finds no fault with the caller shows that the credentials were accepted.
+func (r Reply) Admitted() error {
+	if json.Valid(r.Body) && (r.OK() || r.Status == http.StatusBadRequest || r.Status == http.StatusNotFound) {
+		return nil
+	}
+	return r.Failure(r.Words())
+}
+
 // A complaint has the members in which OAuth servers and API gateways explain an error.
 type complaint struct {
 	ErrorDescription Optional[string] `json:"error_description"`
