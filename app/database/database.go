@@ -44,6 +44,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultPoolSize
 	}
+	config.MaxConns = max(config.MaxConns, 2) // Migrate holds its lock on one connection and works on another.
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}

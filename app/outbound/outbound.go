@@ -13,6 +13,8 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -67,7 +69,7 @@ func (g *Guard) CheckURL(field, text string, live bool) (string, error) {
 		return "", err
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || !validPort(u.Port()) {
 		return "", fault.Invalid(field, lang.T(
 			"Give a full address, such as https://shop.example/hook.", "Indiquez une adresse complète, comme https://boutique.example/hook."))
 	}
@@ -80,7 +82,7 @@ func (g *Guard) CheckURL(field, text string, live bool) (string, error) {
 	switch {
 	case literal == nil:
 		err = g.Permit(address, exposed)
-	case u.Hostname() == "localhost" && g.Permit(netip.IPv6Loopback(), exposed) != nil:
+	case strings.EqualFold(u.Hostname(), "localhost") && g.Permit(netip.IPv6Loopback(), exposed) != nil:
 		err = g.Permit(netip.AddrFrom4([4]byte{127, 0, 0, 1}), exposed)
 	case exposed && len(g.allowed) == 0:
 		err = ErrPlainHTTP
@@ -95,6 +97,11 @@ func (g *Guard) CheckURL(field, text string, live bool) (string, error) {
 	}
 	u.Fragment = ""
 	return u.String(), nil
+}
+
+func validPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return text == "" || err == nil && port > 0
 }
 
 // Options shape a client.

@@ -32,6 +32,9 @@ func NewKey() (key Key) {
 // String keeps a key out of logs.
 func (Key) String() string { return "(secret)" }
 
+// MarshalText keeps a key out of JSON logs, which do not call String.
+func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
 // A Box seals and opens data under one key.
 type Box struct {
 	key  Key

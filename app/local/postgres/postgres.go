@@ -18,7 +18,7 @@ import (
 // What a cluster's folder holds.
 const (
 	dataDir    = "data"
-	runDir     = "run"        // logs and scratch files, emptied at each start
+	runDir     = "run"        // logs and scratch files, kept only while PostgreSQL runs
 	unfinished = "unfinished" // there while initdb runs
 )
 
@@ -41,6 +41,7 @@ type Options struct {
 type Server struct {
 	URL string
 
+	dir     string
 	process *embedded.EmbeddedPostgres
 	lease   *lease
 	cancel  context.CancelFunc
@@ -70,7 +71,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)()
-	s := &Server{lease: lease, cancel: cancel}
+	s := &Server{dir: o.Dir, lease: lease, cancel: cancel}
 	if err := s.start(life, o); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -163,5 +164,5 @@ func (s *Server) Close() error {
 	if s.process != nil {
 		err = s.process.Close()
 	}
-	return errors.Join(err, s.lease.release())
+	return errors.Join(err, os.RemoveAll(filepath.Join(s.dir, runDir)), s.lease.release())
 }
