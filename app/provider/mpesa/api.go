@@ -125,6 +125,7 @@ type tokenReply struct {
 	ExpiresIn   provider.Text `json:"expires_in"`
 }
 
+// fetchToken is not [provider.Client.FetchToken] because Daraja words its errors in its own way.
 func fetchToken(client *provider.Client) func(context.Context) (provider.Token, error) {
 	return func(ctx context.Context) (provider.Token, error) {
 		reply, err := client.Do(ctx, provider.Request{

@@ -109,23 +109,19 @@ type fakeAPI struct {
 
 var wrongCredentials = refusal{"500.001.1001", "Wrong credentials"}
 
-func (api fakeAPI) token() string {
-	return payment.Digest("token:" + api.settings[consumerKey] + ":" + api.settings[consumerSecret])[:28]
-}
-
 func (api fakeAPI) issueToken(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") != provider.BasicAuth(api.settings[consumerKey], api.settings[consumerSecret]) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	provider.FakeReply(w, http.StatusOK, tokenReply{provider.Text(api.token()), "3599"})
+	provider.FakeReply(w, http.StatusOK, tokenReply{provider.Text(provider.FakeToken(api.settings[consumerSecret])), "3599"})
 }
 
 func authorised[Body any](api fakeAPI, answer func(*http.Request, Body) (int, any)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var body Body
 		switch {
-		case r.Header.Get("Authorization") != "Bearer "+api.token():
+		case !provider.HasFakeToken(r, api.settings[consumerSecret]):
 			provider.FakeReply(w, http.StatusNotFound, refusal{"404.001.03", "Invalid Access Token"})
 		case json.NewDecoder(io.LimitReader(r.Body, 16<<10)).Decode(&body) != nil:
 			provider.FakeReply(w, http.StatusBadRequest, refusal{"400.002.02", "Bad Request"})

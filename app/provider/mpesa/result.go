@@ -80,9 +80,9 @@ func (r *result) status(account provider.Account) (provider.Reading, error) {
 	o.Receipt = receiptOf(r.value("ReceiptNo"))
 	debited := r.value("DebitPartyName") // The key repeats: the second is the party credited.
 	switch {
-	case !isOurs(account, debited):
+	case debited != "" && !isOurs(account, debited):
 		o.Placement, o.Payer = payment.PlaceIfKnown, partyOf(debited)
-	case strings.Contains(strings.ToLower(r.value("ReasonType")), "business payment"):
+	case debited != "" && strings.Contains(strings.ToLower(r.value("ReasonType")), "business payment"):
 		o.Kind, o.TransactionID = payment.KindPayout, payment.TransactionID(r.value("OriginatorConversationID"))
 		if o.Status != payment.Succeeded {
 			o.Receipt = ""

@@ -25,9 +25,9 @@ func (Provider) Verify(account provider.Account, callback *provider.Callback) (p
 // eventData holds the fields of every event that is read, so that a body is decoded once.
 type eventData struct {
 	transaction
-	TransactionReference provider.Text `json:"transaction_reference"` // of a refund
-	RefundReference      provider.Text `json:"refund_reference"`
-	Disputed             *transaction  `json:"transaction"`
+	TransactionReference provider.Text                   `json:"transaction_reference"` // of a refund
+	RefundReference      provider.Text                   `json:"refund_reference"`
+	Disputed             provider.Optional[*transaction] `json:"transaction"`
 }
 
 // readers are the events that say something about a payment. Every other is a notice.
@@ -104,10 +104,10 @@ func (d *eventData) refund(account provider.Account) (*payment.Observation, erro
 var errPaymentStands = errors.New("the dispute left its payment as it was")
 
 func (d *eventData) chargeback(account provider.Account) (*payment.Observation, error) {
-	if d.Disputed == nil || d.Disputed.Status != "reversed" {
-		return nil, errPaymentStands
+	if t := d.Disputed.Value; t != nil && t.Status == "reversed" {
+		return t.charge(account)
 	}
-	return d.Disputed.charge(account)
+	return nil, errPaymentStands
 }
 
 var (
