@@ -10,12 +10,11 @@ import (
 )
 
 // Daraja names no currency and no zone: amounts are shillings and times are Nairobi's.
-const (
-	kes         payment.Currency = "KES"
-	stampLayout                  = "20060102150405"
-)
+const kes payment.Currency = "KES"
 
 var nairobi = time.FixedZone("EAT", 3*60*60)
+
+const stampLayout = "20060102150405"
 
 // An item is one entry of Daraja's lists of values. A push calls its label Name, and a result Key.
 type item struct {
