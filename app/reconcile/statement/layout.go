@@ -28,7 +28,8 @@ const (
 	party // "number - name"
 	movement
 	details
-	linked // the receipt that a reversal reverses
+	linked   // the receipt that a reversal reverses
+	hallmark // a column that only tells the layout from another
 	fieldCount
 )
 
@@ -83,7 +84,6 @@ func portalRules(own ...rule) []rule {
 
 var (
 	sideAccounts = says("working account", "mmf account", "settlement account", "charges paid account")
-	mpesaPayouts = says("business payment", "salary payment", "promotion payment")
 
 	payments    = rule{flow: moneyIn, kind: payment.KindPayment}
 	withdrawals = rule{flow: moneyOut, skip: SkipWithdrawal}
@@ -96,9 +96,9 @@ var layouts = []*layout{
 		columns: map[field][]string{
 			receipt: {"Receipt No."}, date: {"Completion Time"}, details: {"Details"}, status: {"Transaction Status"},
 			currency: {"Currency"}, credit: {"Paid In"}, debit: {"Withdrawn"}, movement: {"Reason Type"},
-			party: {"Opposite Party"}, linked: {"Linked Transaction ID"},
+			party: {"Opposite Party"}, linked: {"Linked Transaction ID"}, hallmark: {"Opposite Party", "Remark"},
 		},
-		required: []field{receipt, date, status, credit, movement, party},
+		required: []field{receipt, date, status, credit, movement, hallmark},
 		rules: portalRules(
 			rule{flow: moneyIn, field: movement, phrases: says("payment"), kind: payment.KindPayment},
 			withdrawals,
@@ -114,8 +114,7 @@ var layouts = []*layout{
 		required:     []field{receipt, date, details, status, credit},
 		sideAccounts: sideAccounts,
 		rules: portalRules(
-			rule{flow: moneyOut, field: details, phrases: mpesaPayouts, kind: payment.KindPayout},
-			rule{flow: moneyOut, field: movement, phrases: mpesaPayouts, kind: payment.KindPayout},
+			rule{flow: moneyOut, field: details, phrases: says("business payment", "salary payment", "promotion payment"), kind: payment.KindPayout},
 			payments, withdrawals,
 		),
 	},

@@ -105,13 +105,27 @@ func (e *entry) readIDs(o *payment.Observation, r rule) error {
 			return err
 		}
 	}
-	id, number := e.text(transactionID), e.text(own)
+	id, number := unformat(e.text(transactionID)), unformat(e.text(own))
 	if e.header.layout.name != "" && !strings.Contains(number, "-") {
 		// These providers write receipts in capitals, and Wave its ids with a hyphen in small letters.
 		id, number = strings.ToLower(id), strings.ToUpper(number)
 	}
 	o.TransactionID, o.Receipt, o.Reference = payment.TransactionID(id), payment.Receipt(number), e.text(reference)
 	return nil
+}
+
+// unformat undoes a number format on a long id or phone number, as in 2,250,100,000,001.00.
+func unformat(text string) string {
+	const shortest = 7
+	if !strings.ContainsAny(text, ".,") || !isDigit(rune(text[0])) {
+		return text
+	}
+	if n, ok := parseNumeral(text); ok && n.unit == "" && !n.negative {
+		if whole, decimals, _ := strings.Cut(n.plain(), "."); len(whole) >= shortest && strings.Trim(decimals, "0") == "" {
+			return whole
+		}
+	}
+	return text
 }
 
 var scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d+$`)
@@ -139,14 +153,14 @@ func (e *entry) party() (number, who string) {
 
 func (e *entry) name() string {
 	_, who := e.party()
-	return cmp.Or(e.text(name), who)
+	return strings.ReplaceAll(cmp.Or(e.text(name), who), "\u00a0", " ")
 }
 
 // phone leaves out shortcodes and till numbers, which could pass for short phone numbers.
 func (e *entry) phone() string {
 	const shortest = 8
 	if number, _ := e.party(); len(number) >= shortest {
-		return number
+		return unformat(number)
 	}
 	return ""
 }

@@ -161,11 +161,8 @@ func isDateFiller(token string) bool {
 
 // setClock reads a cell that holds the time of day, alone or after a date.
 func (m *moment) setClock(text string, epoch time.Time) bool {
-	if fraction, ok := strings.CutPrefix(strings.Replace(text, ",", ".", 1)+"0", "0."); ok && allDigits(fraction) && len(fraction) > 1 || text == "0" {
-		m.clock, m.precision = 0, time.Second
-		if ok {
-			m.clock = partOfDay(fraction)
-		}
+	if whole, fraction, _ := strings.Cut(strings.Replace(text, ",", ".", 1), "."); whole == "0" && allDigits(fraction+"0") {
+		m.clock, m.precision = partOfDay(fraction), time.Second
 		return true
 	}
 	if m.readClock(text) {

@@ -1,7 +1,9 @@
 package statement
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,6 +35,7 @@ const (
 const groupSpaces = " \u00a0\u202f\u2009'’"
 
 func parseNumeral(text string) (n numeral, ok bool) {
+	text = expand(text)
 	first, last := strings.IndexFunc(text, isDigit), strings.LastIndexFunc(text, isDigit)
 	if first < 0 {
 		return n, false
@@ -77,6 +80,23 @@ func parseNumeral(text string) (n numeral, ok bool) {
 		n.role = decimal
 	}
 	return n, n.role != grouping || run == 3
+}
+
+var exponential = regexp.MustCompile(`^(-?\d)[.,](\d+)[eE]\+?(\d\d?)$`)
+
+// expand writes out 4.950E+03, but not 4.95E+03, whose last digit may have been rounded away.
+func expand(text string) string {
+	if !strings.ContainsAny(text, "eE") {
+		return text
+	}
+	if parts := exponential.FindStringSubmatch(text); parts != nil {
+		if power, _ := strconv.Atoi(parts[3]); power == len(parts[2]) {
+			return parts[1] + parts[2]
+		} else if power < len(parts[2]) && power+3 != len(parts[2]) {
+			return parts[1] + parts[2][:power] + "." + parts[2][power:]
+		}
+	}
+	return text
 }
 
 // readSurroundings takes the sign and the currency from around the digits.

@@ -30,7 +30,8 @@ type csvFile struct {
 
 func openCSV(r io.ReaderAt, size int64, head []byte) (*File, error) {
 	f := &csvFile{content: io.NewSectionReader(r, 0, size), fallback: encoding.Nop}
-	_, err := io.Copy(io.Discard, transform.NewReader(f.content, encoding.UTF8Validator))
+	var lines lineCount
+	_, err := io.Copy(&lines, transform.NewReader(f.content, encoding.UTF8Validator))
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
 		f.fallback = charmap.Windows1252
 	} else if err != nil {
@@ -49,6 +50,22 @@ func openCSV(r io.ReaderAt, size int64, head []byte) (*File, error) {
 	}
 	f.separator = findSeparator(head)
 	return &File{Epoch: epoch1900, Delimited: true, rows: f.rows}, nil
+}
+
+// A lineCount refuses too many rows before any is parsed. It counts the lines that start with a letter or a
+// digit, which blank rows do not.
+type lineCount int
+
+func (c *lineCount) Write(p []byte) (int, error) {
+	for line := range bytes.Lines(p[bytes.IndexByte(p, '\n')+1:]) {
+		if line[0] >= '0' && line[0] != ';' && line[0] != '|' {
+			*c++
+		}
+	}
+	if *c > MaxRows+spareRows {
+		return 0, ErrTooManyRows
+	}
+	return len(p), nil
 }
 
 func (f *csvFile) decode(r io.Reader) io.Reader {

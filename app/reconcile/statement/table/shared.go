@@ -3,7 +3,7 @@ package table
 import "strings"
 
 const (
-	maxShared = 5_000_000
+	maxShared = 10_000_000
 	blockSize = 1 << 20
 )
 
