@@ -1,3 +1,5 @@
+//go:build unix
+
 package statement_test
 
 import (
@@ -10,6 +12,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -78,6 +81,13 @@ func writeXLSX(w io.Writer, lines int) {
 	must(0, archive.Close())
 }
 
+// processorTime, unlike the time that passes, does not grow with what else the machine is doing.
+func processorTime() int64 {
+	var usage syscall.Rusage
+	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
 // BenchmarkImport checks a file and reads it. Its memory figure is the most that the process has held so far,
 // so the cases run from the smallest to the largest.
 func BenchmarkImport(b *testing.B) {
@@ -94,6 +104,7 @@ func BenchmarkImport(b *testing.B) {
 				size := must(file.Stat()).Size()
 
 				var checking time.Duration
+				before := processorTime()
 				for b.Loop() {
 					start, read := time.Now(), 0
 					s := must(statement.Check(b.Context(), file, size, accounts["wave"], nil))
@@ -107,7 +118,7 @@ func BenchmarkImport(b *testing.B) {
 				var memory runtime.MemStats
 				runtime.ReadMemStats(&memory)
 				b.ReportMetric(checking.Seconds(), "s/check")
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*lines), "ns/line")
+				b.ReportMetric(float64(processorTime()-before)/float64(b.N*lines), "cpu-ns/line")
 				b.ReportMetric(float64(memory.Sys>>20), "MB")
 			})
 		}

@@ -41,11 +41,11 @@ func open(r io.ReaderAt, size int64) (*table.File, []table.Row, error) {
 
 // A header is a row of column names, and where a layout's fields are in it.
 type header struct {
-	layout     *layout
-	sheet, row int
-	labels     []string
-	column     [fieldCount]int // -1 for a field that the file lacks
-	account    string          // the number in a label such as Orange's "Compte: 690000009"
+	layout  *layout
+	index   int // among the rows in which it was found
+	labels  []string
+	column  [fieldCount]int // -1 for a field that the file lacks
+	account string          // the number in a label such as Orange's "Compte: 690000009"
 }
 
 // labelsOf gives each column a name of its own: a second "Wallet" is "Wallet #2", and a blank is "(D)".
@@ -74,8 +74,8 @@ func columnKey(label string) string {
 }
 
 // bind returns nil unless the labels include every column that the layout requires.
-func (l *layout) bind(row table.Row, labels, keys []string) *header {
-	h := &header{layout: l, sheet: row.Sheet, row: row.Number, labels: labels}
+func (l *layout) bind(index int, labels, keys []string) *header {
+	h := &header{layout: l, index: index, labels: labels}
 	for _, f := range l.required {
 		if columnNamed(keys, l.columns[f]) < 0 {
 			return nil
@@ -112,11 +112,11 @@ func keysOf(labels []string) []string {
 
 // findHeader returns the first of the rows that is a header of one of the layouts, or nil.
 func findHeader(rows []table.Row, among ...*layout) *header {
-	for _, row := range rows {
+	for i, row := range rows {
 		labels := labelsOf(row)
 		keys := keysOf(labels)
 		for _, l := range among {
-			if h := l.bind(row, labels, keys); h != nil {
+			if h := l.bind(i, labels, keys); h != nil {
 				return h
 			}
 		}

@@ -43,7 +43,7 @@ func TestUnknownColumnsAreGuessedAndTheMappingServesTheNextFile(t *testing.T) {
 	must(0, json.Unmarshal(must(json.Marshal(preview.Guess)), &remembered))
 
 	next := strings.NewReplacer("External ID;Date", "DATE;external_id", ";order-1;14/03/2026", ";14/03/2026;order-1").Replace(mtnFile)
-	next = next[:strings.Index(next, ";order-2")]
+	next, _, _ = strings.Cut(next, ";order-2")
 	if look(next).Signature != preview.Signature || look(sample("wave.csv")).Signature == preview.Signature {
 		t.Error("the signature does not follow the columns")
 	}

@@ -35,15 +35,14 @@ func Look(r io.ReaderAt, size int64) (Preview, error) {
 	}
 	h := recognise(head)
 	if h == nil {
-		row := guessHeader(head)
-		h = findHeader(head[row:row+1], usualColumns)
+		head = head[guessHeader(head):]
+		h = findHeader(head, usualColumns)
 	}
-	at := slices.IndexFunc(head, func(row table.Row) bool { return row.Sheet == h.sheet && row.Number == h.row })
-	preview := Preview{HeaderRow: h.row, Signature: signature(head[at], h.labels), Layout: h.layout.name}
+	preview := Preview{HeaderRow: head[h.index].Number, Signature: signature(head[h.index], h.labels), Layout: h.layout.name}
 	for _, label := range h.labels {
 		preview.Columns = append(preview.Columns, payment.CleanText(label))
 	}
-	body := head[at+1:]
+	body := head[h.index+1:]
 	for _, row := range body[:min(len(body), previewRows)] {
 		preview.Rows = append(preview.Rows, h.show(row, file.Epoch))
 	}

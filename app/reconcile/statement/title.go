@@ -97,7 +97,8 @@ func (c *coverage) add(e *entry, at time.Time) {
 }
 
 func (d *datedRow) set(e *entry, at time.Time) {
-	cells := append(d.entry.Cells[:0], e.Cells...)
+	cells := d.entry.Cells[:0]
+	cells = append(cells, e.Cells...)
 	d.at, d.entry = at, *e
 	d.entry.Cells = cells
 }

@@ -10,6 +10,9 @@ import (
 
 // words spells a text in lower case, without accents or punctuation, with one space between words.
 func words(text string) string {
+	if text == "" {
+		return ""
+	}
 	folded := make([]byte, 0, 128)
 	apart := false
 	for _, c := range norm.NFD.String(text) {

@@ -165,7 +165,10 @@ func (f *xlsxFile) readSheet(t *tags, row Row, yield func(Row) error) (err error
 				continue
 			}
 			number, _ := strconv.Atoi(string(t.attribute('r')))
-			row.Number, row.Cells, column = cmp.Or(number, row.Number+1), row.Cells[:0], 0
+			if number = cmp.Or(number, row.Number+1); number <= row.Number {
+				return errDamaged
+			}
+			row.Number, row.Cells, column = number, row.Cells[:0], 0
 		case "sheetData":
 			whole = t.closes
 		}
