@@ -25,8 +25,8 @@ type Shelf interface {
 	ByReference(reference string) []Payment
 	// Halves returns at least the payments of that half, made between from and to, whose gross is amount or unknown.
 	Halves(half Half, from, to time.Time, amount Money) []Payment
-	// Held returns the payments made between from and to whose success is held back.
-	Held(from, to time.Time) []Payment
+	// Held returns the payments whose success is held back.
+	Held() []Payment
 }
 
 // A Book is the working copy of one connection's payments during one transaction.
@@ -69,9 +69,8 @@ type Change struct {
 
 // A KeyOwner ties a new key to its payment, for good: after a merge the key resolves through MergedInto.
 type KeyOwner struct {
-	Connection ConnectionID
-	Key        Key
-	Payment    ID
+	Key     Key
+	Payment *Payment
 }
 
 // NewBook opens a Book at the given time.
@@ -97,6 +96,15 @@ func (b *Book) Payment(paymentID ID) (Payment, bool) {
 		return p.Payment, true
 	}
 	return Payment{}, false
+}
+
+// Find returns the payments that an observation's ids resolve to, and changes nothing.
+func (b *Book) Find(o *Observation) []Payment {
+	var found []Payment
+	for _, p := range b.find(b.connection.Rules.Keys(o)) {
+		found = append(found, p.Payment)
+	}
+	return found
 }
 
 // open returns the page of a stored payment. A page that is already open wins: it may hold changes.
@@ -164,7 +172,7 @@ func (b *Book) tie(p *page, keys ...Key) {
 	for _, key := range keys {
 		if b.owner(key) == nil {
 			b.keys[key] = p.ID
-			b.result.Keys = append(b.result.Keys, KeyOwner{Connection: b.connection.ID, Key: key, Payment: p.ID})
+			b.result.Keys = append(b.result.Keys, KeyOwner{Key: key, Payment: &p.Payment})
 		}
 	}
 }

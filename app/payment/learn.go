@@ -26,6 +26,15 @@ func (p *Payment) Delay() (delay time.Duration, known bool) {
 	return max(0, p.Heard.FinalAt.Sub(p.PaidAt)), true
 }
 
+// LateAfter is the delay beyond which a callback is late.
+const LateAfter = 5 * time.Minute
+
+// Late reports whether the payment's first final callback was late.
+func (p *Payment) Late() bool {
+	delay, _ := p.Delay()
+	return delay > LateAfter
+}
+
 // add takes in another tally and reports whether it repeats a callback.
 func (h *Heard) add(other Heard) (repeat bool) {
 	for _, mark := range other.Marks {

@@ -2,8 +2,10 @@ package payment
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/bojanz/currency"
 )
@@ -86,4 +88,27 @@ func parseDecimal(text string, c Currency) (m Money, rest string, err error) {
 		return Money{}, "", fmt.Errorf("amount %.40q is too large", text)
 	}
 	return Money{Minor: minor, Currency: c}, fraction[digits:], nil
+}
+
+// AmountsSpelt returns every amount that typed text could mean, for a search: "1 500,00", "KES 1,500" and
+// "12.500 FCFA" among others. A currency that the text names replaces the given one.
+func AmountsSpelt(text string, c Currency) []Money {
+	text = strings.ToUpper(strings.Join(strings.Fields(text), ""))
+	number := strings.TrimFunc(text, unicode.IsLetter)
+	switch name := strings.Replace(text, number, "", 1); name {
+	case "":
+	case "FCFA", "CFA", "F":
+		c = "XOF" // XAF has the same digits, and a search compares only those.
+	case "KSH", "KSHS":
+		c = "KES"
+	default:
+		c = Currency(name)
+	}
+	var amounts []Money
+	for _, marks := range []*strings.Replacer{strings.NewReplacer(",", ""), strings.NewReplacer(".", "", ",", ".")} {
+		if amount, err := ParseMoney(marks.Replace(number), c); err == nil && !slices.Contains(amounts, amount) {
+			amounts = append(amounts, amount)
+		}
+	}
+	return amounts
 }

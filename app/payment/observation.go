@@ -17,6 +17,7 @@ import (
 const (
 	MaxText     = 255      // characters in an id, a reference, a name or a reason
 	MaxMetadata = 16 << 10 // bytes of JSON
+	MaxNesting  = 32       // levels of JSON
 )
 
 // An Observation is one thing learned about one payment, from any source.
@@ -90,7 +91,10 @@ func (o *Observation) Clean() error {
 	}
 
 	o.Reason, o.Label, o.Payer.Name = CleanText(o.Reason), CleanText(o.Label), CleanText(o.Payer.Name)
-	o.Metadata = cleanMetadata(o.Metadata)
+	o.Metadata, _ = CleanMetadata(o.Metadata) // Providers also send "", 0 and [], which say nothing.
+	if o.Fee.Currency != o.Amount.Currency {
+		o.Fee = Money{}
+	}
 	if o.PaidAt = o.PaidAt.UTC().Truncate(time.Microsecond); o.PaidAt.Year() < 2000 || o.PaidAt.Year() > 2200 {
 		o.PaidAt = time.Time{}
 	}
@@ -117,14 +121,36 @@ func CleanText(text string) string {
 	return text
 }
 
-// cleanMetadata keeps a JSON object that has members and fits. Providers also send "", 0, null and [].
-func cleanMetadata(raw json.RawMessage) json.RawMessage {
+// CleanMetadata compacts a JSON object, and returns nil for one with no members or for null. It reports
+// false for anything else, and for an object past the limits.
+func CleanMetadata(raw json.RawMessage) (clean json.RawMessage, ok bool) {
 	var compact bytes.Buffer
-	if len(raw) == 0 || !utf8.Valid(raw) || json.Compact(&compact, raw) != nil {
-		return nil
+	if len(raw) > 0 && (!utf8.Valid(raw) || json.Compact(&compact, raw) != nil) {
+		return nil, false
 	}
-	if object := compact.Bytes(); object[0] == '{' && len(object) > len("{}") && len(object) <= MaxMetadata {
-		return object
+	switch object := compact.Bytes(); {
+	case len(object) == 0 || string(object) == "null" || string(object) == "{}":
+		return nil, true
+	case object[0] == '{' && len(object) <= MaxMetadata && !TooDeep(object):
+		return object, true
 	}
-	return nil
+	return nil, false
+}
+
+// TooDeep reports whether JSON text nests objects and lists more than MaxNesting levels deep.
+func TooDeep(text []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= MaxNesting; i++ {
+		switch c := text[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '{' || c == '['):
+			depth++
+		case !quoted && (c == '}' || c == ']'):
+			depth--
+		}
+	}
+	return depth > MaxNesting
 }

@@ -107,8 +107,10 @@ func (b *Book) reviewHolds(p *page) {
 		return
 	}
 	// A payment's twin has other twins, so p reaches twice as far as the window.
-	from, to := p.Time().Add(-2*twinWindow), p.Time().Add(2*twinWindow)
-	for _, held := range b.search(b.shelf.Held(from, to), func(other *page) bool { return other.Hold != NoHold }) {
+	near := func(other *page) bool {
+		return other.Hold != NoHold && other.Time().Sub(p.Time()).Abs() <= 2*twinWindow
+	}
+	for _, held := range b.search(b.shelf.Held(), near) {
 		if held.Hold == NoHold {
 			continue // It was linked or released earlier in this loop.
 		}

@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/payment"
+)
+
+type eventRow struct {
+	ID        payment.EventID
+	Position  int64
+	PaymentID payment.ID
+	CreatedAt time.Time
+	Type      payment.EventType
+	Body      []byte
+}
+
+func (eventRow) TableName() string { return "events" }
+
+// Feed returns a scope's events, oldest first, as they are sent. A reader that passes each page's cursor to the
+// next call sees every event once. With no types it gives all but those that have to be asked for.
+func (l *Ledger) Feed(ctx context.Context, scope payment.Scope, types []payment.EventType, paging database.Paging) (database.Page[json.RawMessage], error) {
+	after, err := database.Position[int64](paging)
+	if err != nil {
+		return database.Page[json.RawMessage]{}, err
+	}
+	query := l.DB.In(ctx).Where("tenant_id = ? AND live = ? AND position > ?", scope.Tenant, scope.Live, after)
+	if len(types) > 0 {
+		query = query.Where("type IN ?", types)
+	} else {
+		query = query.Where("type <> ?", payment.ProviderNotice)
+	}
+	var rows []eventRow
+	if err := query.Order("position").Limit(paging.Fetch()).Find(&rows).Error; err != nil {
+		return database.Page[json.RawMessage]{}, fmt.Errorf("load events: %w", err)
+	}
+	return database.NewPage(paging, rows,
+		func(row *eventRow) int64 { return row.Position }, func(row *eventRow) json.RawMessage { return row.Body }), nil
+}
+
+// EventsOf returns the events of a payment's [Ledger.Family], oldest first.
+func (l *Ledger) EventsOf(ctx context.Context, family []payment.ID) ([]Event, error) {
+	var rows []eventRow
+	// Successes and other events have an index each.
+	err := l.DB.In(ctx).Raw(`SELECT * FROM events WHERE payment_id IN ? AND type = 'payment.succeeded'
+		UNION ALL SELECT * FROM events WHERE payment_id IN ? AND type <> 'payment.succeeded' ORDER BY position`,
+		family, family).Scan(&rows).Error
+	events := make([]Event, len(rows))
+	for i, row := range rows {
+		events[i] = Event{ID: row.ID, Type: row.Type, Payment: row.PaymentID, At: row.CreatedAt, Body: row.Body}
+	}
+	return events, err
+}
