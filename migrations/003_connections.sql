@@ -8,6 +8,7 @@ CREATE TABLE connections (
     name       text NOT NULL,
     currency   text NOT NULL,
     settings   bytea NOT NULL, -- sealed JSON
+    simulated  boolean NOT NULL,
     starts_at  timestamptz NOT NULL,
     created_at timestamptz NOT NULL,
     deleted_at timestamptz     -- the row stays, so that its payments' ids are still known if it is revived

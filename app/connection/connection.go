@@ -24,6 +24,8 @@ type Connection struct {
 	StartsAt  time.Time
 	CreatedAt time.Time
 	Deleted   bool
+	// Simulated says that the credentials are made up, so the provider's fake answers every call.
+	Simulated bool
 
 	publicURL string
 	tokens    []string // the newest first

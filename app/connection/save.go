@@ -36,15 +36,26 @@ type Changes struct {
 	StartsAt *time.Time
 	// Settings are merged into the present ones, and an empty value removes one.
 	Settings provider.Settings
+	// Simulated says that the settings are made up. Changing any setting later makes the connection a real one.
+	Simulated bool
 }
 
-// Create connects a provider account, or revives the deleted connection of that account. It calls no provider.
-// The currency defaults to the provider's only one, else to the tenant's.
-func (s *Store) Create(ctx context.Context, scope payment.Scope, providerID string, changes Changes) (*Connection, error) {
-	p, known := s.Providers.Find(payment.ProviderID(strings.ToLower(strings.TrimSpace(providerID))))
+// Provider returns the provider that a user named.
+func (s *Store) Provider(name string) (provider.Provider, error) {
+	p, known := s.Providers.Find(payment.ProviderID(strings.ToLower(strings.TrimSpace(name))))
 	if !known {
 		choose := lang.T("Choose one of: %s.", "Choisissez parmi : %s.")
 		return nil, fault.Invalid("provider", choose.With(strings.Join(s.Providers.IDs(), ", ")))
+	}
+	return p, nil
+}
+
+// Create connects a provider account, or revives the deleted connection of that account. It calls no provider.
+// The currency defaults to the tenant's, if the provider takes it.
+func (s *Store) Create(ctx context.Context, scope payment.Scope, providerID string, changes Changes) (*Connection, error) {
+	p, err := s.Provider(providerID)
+	if err != nil {
+		return nil, err
 	}
 	tenant, err := s.Tenants.Tenant(ctx, scope.Tenant)
 	if err != nil {
@@ -55,7 +66,7 @@ func (s *Store) Create(ctx context.Context, scope payment.Scope, providerID stri
 		ID: id.New[payment.ConnectionID](), Scope: scope, Provider: p, StartsAt: now, CreatedAt: now,
 		Account: provider.Account{Live: scope.Live, Currency: tenant.Currency, Country: tenant.Country},
 	}
-	if currencies := p.Spec().Currencies; len(currencies) == 1 {
+	if currencies := p.Spec().Currencies; len(currencies) > 0 && !slices.Contains(currencies, tenant.Currency) {
 		c.Account.Currency = currencies[0]
 	}
 	if err := s.apply(c, changes); err != nil {
@@ -137,9 +148,12 @@ func (s *Store) apply(c *Connection, changes Changes) (err error) {
 	if allowed := c.Spec().Currencies; len(allowed) > 0 && !slices.Contains(allowed, c.Account.Currency) {
 		return fault.Invalid("currency", lang.T("%s takes only %v.", "%s n’accepte que %v.").With(c.Spec().Name, allowed))
 	}
-	if c.Account.Settings, err = s.mergeSettings(c, changes.Settings); err != nil {
+	settings, err := s.mergeSettings(c, changes.Settings)
+	if err != nil {
 		return err
 	}
+	c.Simulated = changes.Simulated || c.Simulated && maps.Equal(settings, c.Account.Settings)
+	c.Account.Settings = settings
 	if checker, ok := c.Provider.(provider.Checker); ok {
 		return checker.Check(c.Account)
 	}

@@ -38,6 +38,7 @@ type connectionRow struct {
 	Name      string
 	Currency  payment.Currency
 	Settings  []byte
+	Simulated bool
 	StartsAt  time.Time
 	CreatedAt time.Time
 	DeletedAt *time.Time
@@ -109,7 +110,7 @@ func (s *Store) open(row connectionRow, tenant tenants.Tenant) (*Connection, err
 		ID: row.ID, Scope: payment.Scope{Tenant: row.TenantID, Live: row.Live}, Name: row.Name, Provider: p,
 		Account: provider.Account{Live: row.Live, Currency: row.Currency, Country: tenant.Country},
 		Zone:    tenant.Zone(), StartsAt: row.StartsAt.UTC(), CreatedAt: row.CreatedAt.UTC(), Deleted: row.DeletedAt != nil,
-		publicURL: s.PublicURL,
+		Simulated: row.Simulated, publicURL: s.PublicURL,
 	}
 	settings, err := s.Box.Open(row.Settings, row.ID)
 	if err != nil {
@@ -123,6 +124,7 @@ func (s *Store) seal(c *Connection) (connectionRow, error) {
 	return connectionRow{
 		ID: c.ID, TenantID: c.Scope.Tenant, Live: c.Scope.Live, Provider: c.Spec().ID, Name: c.Name,
 		Currency: c.Account.Currency, Settings: s.Box.Seal(settings, c.ID), StartsAt: c.StartsAt, CreatedAt: c.CreatedAt,
+		Simulated: c.Simulated,
 	}, err
 }
 

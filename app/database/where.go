@@ -1,6 +1,8 @@
 package database
 
 import (
+	"strings"
+
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 )
@@ -31,4 +33,9 @@ func Where(query *gorm.DB, conditions ...Condition) *gorm.DB {
 		}
 	}
 	return query
+}
+
+// UnionAll joins subqueries.
+func UnionAll(queries []any) clause.Expr {
+	return gorm.Expr(strings.Repeat("(?) UNION ALL ", len(queries)-1)+"(?)", queries...)
 }

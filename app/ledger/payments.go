@@ -168,5 +168,5 @@ func (s Search) matches(scope payment.Scope, page func() *gorm.DB) any {
 	for _, amount := range payment.AmountsSpelt(s.Text, s.Currency) {
 		add("amount = ?", amount.Minor)
 	}
-	return gorm.Expr(strings.Repeat("(?) UNION ALL ", len(parts)-1)+"(?)", parts...)
+	return database.UnionAll(parts)
 }

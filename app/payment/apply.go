@@ -44,16 +44,13 @@ func (b *Book) Review(paymentID ID) {
 	}
 }
 
-// Accept records that a person takes a paid payment as good: a mismatch or a hold is lifted, and the success
-// is announced as verified by hand. It reports whether the provider had confirmed such a payment.
-func (b *Book) Accept(paymentID ID) bool {
-	p := b.survivor(b.byID(paymentID))
-	if p == nil || !p.Paid() {
-		return false
+// Accept records that a person takes as good a payment that the provider has confirmed: a mismatch or a hold is
+// lifted, and the success is announced as verified by hand.
+func (b *Book) Accept(paymentID ID) {
+	if p := b.survivor(b.byID(paymentID)); p != nil && p.Paid() {
+		p.Accepted, p.Reported.Proof = true, ByPerson
+		b.settle(p)
 	}
-	p.Accepted, p.Reported.Proof = true, ByPerson
-	b.settle(p)
-	return true
 }
 
 // place finds or makes the payment that an observation is about, merging the rows that it proves to be one.

@@ -1,6 +1,7 @@
 package payment
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -199,4 +200,25 @@ func (b *Book) underReference(reference string) []*page {
 	})
 	slices.SortStableFunc(found, func(x, y *page) int { return x.CreatedAt.Compare(y.CreatedAt) })
 	return found
+}
+
+// Merges yields each row that some changes merged away, with the id of the payment that it ended in.
+func Merges(changes []Change) iter.Seq2[*Payment, ID] {
+	return func(yield func(*Payment, ID) bool) {
+		into := map[ID]ID{}
+		for _, change := range changes {
+			if !change.After.MergedInto.IsZero() {
+				into[change.After.ID] = change.After.MergedInto
+			}
+		}
+		for _, change := range changes {
+			survivor := change.After.MergedInto
+			for !into[survivor].IsZero() {
+				survivor = into[survivor]
+			}
+			if !survivor.IsZero() && !yield(change.After, survivor) {
+				return
+			}
+		}
+	}
 }

@@ -27,5 +27,14 @@ func ParsePhone(text, country string) Phone {
 	return ""
 }
 
+// ExamplePhone returns a mobile number of the right form for a country.
+func ExamplePhone(country string) Phone {
+	number := phonenumbers.GetExampleNumberForType(country, phonenumbers.MOBILE)
+	if number == nil {
+		return ""
+	}
+	return Phone(phonenumbers.Format(number, phonenumbers.E164))
+}
+
 // LogValue keeps whole numbers out of logs.
 func (p Phone) LogValue() slog.Value { return slog.StringValue("…" + string(p[max(0, len(p)-3):])) }

@@ -1,0 +1,92 @@
+package ingress
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/pokea-gateway/pokea/app/connection"
+	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/ledger"
+	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/provider"
+)
+
+// open returns the request of a stored callback.
+func (s *Service) open(callback ledger.Callback) (*provider.Callback, error) {
+	plain, err := s.Box.Open(callback.Request, callback.ID)
+	if err != nil {
+		return nil, fmt.Errorf("open callback %s: %w", callback.ID, err)
+	}
+	head, body, _ := bytes.Cut(plain, []byte("\n"))
+	request := &provider.Callback{Body: body}
+	return request, json.Unmarshal(head, request)
+}
+
+// Body returns a stored callback's body as text, less its secrets.
+func (s *Service) Body(c *connection.Connection, callback ledger.Callback) (string, error) {
+	request, err := s.open(callback)
+	if err != nil {
+		return "", err
+	}
+	return string(bytes.ToValidUTF8(c.Redact(request.Body), []byte("\uFFFD"))), nil
+}
+
+// Rerun reads a rejected, unreadable, unplaced or held callback again, under the connection's present settings.
+func (s *Service) Rerun(ctx context.Context, c *connection.Connection, callback payment.CallbackID) (ledger.Callback, error) {
+	return s.rerun(ctx, c, callback, "")
+}
+
+// Release applies a held callback on the word of a person, whom the stored callback then names. Its event is
+// verified_by manual.
+func (s *Service) Release(ctx context.Context, c *connection.Connection, callback payment.CallbackID, person string) (ledger.Callback, error) {
+	if person = payment.CleanText(person); person == "" {
+		return ledger.Callback{}, fault.Required("person")
+	}
+	return s.rerun(ctx, c, callback, person)
+}
+
+func (s *Service) rerun(ctx context.Context, c *connection.Connection, id payment.CallbackID, person string) (ledger.Callback, error) {
+	released := person != ""
+	stored, err := s.Ledger.Callback(ctx, c.ID, id)
+	if err != nil {
+		return stored, err
+	}
+	request, err := s.open(stored)
+	if err != nil {
+		return stored, err
+	}
+	if released && (stored.State != ledger.Held || !stored.Status.Final()) {
+		return stored, fault.Conflict("", lang.T(
+			"Only a held callback that states an outcome can be released.", "Seule une notification retenue qui indique un résultat peut être validée."))
+	}
+	e := s.read(c, request, stored, released)
+	if released {
+		e.Callback.Detail = person
+	}
+	return s.Ledger.Rerun(ctx, &e.Entry)
+}
+
+// RerunAll runs again each of a connection's unsettled callbacks, and returns how many that settled.
+func (s *Service) RerunAll(ctx context.Context, c *connection.Connection) (settled int, err error) {
+	for paging := (database.Paging{}); ; {
+		page, err := s.Ledger.Callbacks(ctx, c.ID, ledger.Unsettled, paging)
+		if err != nil {
+			return settled, err
+		}
+		for _, callback := range page.Data {
+			// One callback can settle another, which is then a conflict.
+			if callback, err = s.Rerun(ctx, c, callback.ID); err != nil && !fault.Is(err, fault.KindConflict) {
+				return settled, err
+			} else if err != nil || callback.State.Settled() {
+				settled++
+			}
+		}
+		if paging.After = page.Next; !page.HasMore {
+			return settled, nil
+		}
+	}
+}
