@@ -13,6 +13,7 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/period"
 )
 
 // An ID identifies a delivery, and orders it among its tenant's. It is written like dlv_1042.
@@ -64,9 +65,9 @@ type Delivery struct {
 
 // A Filter picks deliveries. A zero field lets everything through.
 type Filter struct {
-	State    State
-	Endpoint EndpointID
-	From, To time.Time // From ≤ when the event was made < To
+	State         State
+	Endpoint      EndpointID
+	period.Period // in which the event was made
 }
 
 func (f Filter) states() []State {
@@ -170,4 +171,11 @@ func (s *Store) Obituary(ctx context.Context, id ID) (string, bool, error) {
 	}
 	last := rows[0].Log[len(rows[0].Log)-1]
 	return fmt.Sprintf("attempt %d failed: %s %d", last.Number, last.Failure, last.Status), true, nil
+}
+
+// NotDead returns those of some deliveries, of any tenant, that are not dead.
+func (s *Store) NotDead(ctx context.Context, ids []ID) ([]ID, error) {
+	var alive []ID
+	err := s.db.In(ctx).Model(&Delivery{}).Where("id IN ? AND state <> 'dead'", numbers(ids)).Pluck("id", &alive).Error
+	return alive, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/id"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/period"
 )
 
 // ID identifies a gap.
@@ -120,10 +121,10 @@ func (s *Store) Follow(c *ledger.Commit) {
 
 // A Filter narrows a list of gaps. A zero field lets everything through, but State defaults to [Open].
 type Filter struct {
-	State      State
-	Kind       payment.GapKind
-	Connection payment.ConnectionID
-	From, To   time.Time // From ≤ the payment's time < To
+	State         State
+	Kind          payment.GapKind
+	Connection    payment.ConnectionID
+	period.Period // of the payment's time
 }
 
 // List returns a scope's gaps, the latest first.

@@ -12,6 +12,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
 	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/period"
 )
 
 // A Figure picks the payments that one of the dashboard's figures counts.
@@ -37,12 +38,12 @@ var figureConditions = map[Figure]string{
 type Filter struct {
 	Search
 	// Kind defaults to payments proper, except in a search.
-	Kind       payment.Kind
-	Status     payment.Status
-	Connection payment.ConnectionID
-	Provider   payment.ProviderID
-	Figure     Figure
-	From, To   time.Time // From ≤ the payment's time < To
+	Kind          payment.Kind
+	Status        payment.Status
+	Connection    payment.ConnectionID
+	Provider      payment.ProviderID
+	Figure        Figure
+	period.Period // of the payment's time
 }
 
 // A Search is text that a person typed to find a payment: any id, a reference, a phone number or an amount.

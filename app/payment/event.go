@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/app/lang"
 )
 
 // An EventType says what happened.
@@ -33,6 +34,24 @@ func EventTypes() []EventType {
 		PaymentSucceeded, PaymentFailed, PaymentCancelled, PaymentExpired, PaymentMismatched, PaymentReversed,
 		PaymentUpdated, RefundSucceeded, PayoutSucceeded, PayoutFailed, PayoutReversed, ProviderNotice,
 	}
+}
+
+// Meaning says in a sentence what an event of this type tells the merchant.
+func (t EventType) Meaning() lang.Text {
+	return map[EventType]lang.Text{
+		PaymentSucceeded:  lang.T("The payer paid. Made at most once for a payment.", "Le client a payé. Émis au plus une fois par paiement."),
+		PaymentFailed:     lang.T("The payment failed. It can still succeed.", "Le paiement a échoué. Il peut encore réussir."),
+		PaymentCancelled:  lang.T("The payer cancelled.", "Le client a annulé."),
+		PaymentExpired:    lang.T("Time ran out. It can still succeed.", "Le délai est écoulé. Il peut encore réussir."),
+		PaymentMismatched: lang.T("The payer paid too little, or in another currency.", "Le client a payé trop peu, ou dans une autre devise."),
+		PaymentReversed:   lang.T("The provider took the money back.", "Le fournisseur a repris l’argent."),
+		PaymentUpdated:    lang.T("A reference, amount or receipt was learned after the success.", "Une référence, un montant ou un reçu a été connu après le succès."),
+		RefundSucceeded:   lang.T("A refund reached the payer.", "Un remboursement est parvenu au client."),
+		PayoutSucceeded:   lang.T("A payout was made.", "Un versement a été effectué."),
+		PayoutFailed:      lang.T("A payout failed.", "Un versement a échoué."),
+		PayoutReversed:    lang.T("A payout came back.", "Un versement a été retourné."),
+		ProviderNotice:    lang.T("Any other message from the provider. Sent only if asked for.", "Tout autre message du fournisseur. Envoyé seulement sur demande."),
+	}[t]
 }
 
 // OptIn reports whether events of this type go only to those who ask for it by name.

@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+
+	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/gap"
+	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/app/payment"
+)
+
+// GapFilter is the input of the list of gaps.
+type GapFilter struct {
+	database.Paging
+	Between
+	State      gap.State       `query:"state" enum:"open,closed,accepted,dismissed" doc:"By default open."`
+	Kind       payment.GapKind `query:"kind" enum:"missing_here,missing_at_provider,amount_differs,status_differs,possible_duplicate,paid_twice,undelivered"`
+	Connection string          `query:"connection"`
+}
+
+// Resolution is the body that settles a gap.
+type Resolution struct {
+	Action gap.Action `json:"action" enum:"accept,dismiss" doc:"accept takes the provider's side and announces what follows; dismiss changes no payment."`
+	Note   string     `json:"note,omitzero"`
+}
+
+func (a *api) gaps() {
+	const tag = "Reconciliation"
+	route(a, operation{"GET /v1/gaps", "listGaps", tag, "List gaps, latest first", 0},
+		func(ctx context.Context, who caller, in *GapFilter) (none database.Page[gap.Gap], err error) {
+			filter := gap.Filter{State: in.State, Kind: in.Kind}
+			if err := filterID("connection", in.Connection, &filter.Connection); err != nil {
+				return none, err
+			}
+			if filter.Period, err = a.period(ctx, who, in.Between); err != nil {
+				return none, err
+			}
+			return a.Gaps.List(ctx, who.Scope, filter, in.Paging)
+		})
+	route(a, operation{"POST /v1/gaps/{id}/resolve", "resolveGap", tag, "Accept or dismiss a gap", 0},
+		func(ctx context.Context, who caller, in *struct {
+			ByID
+			Body Resolution
+		}) (gap.Gap, error) {
+			return a.Gaps.Resolve(ctx, who.Scope, id.Parse[gap.ID](in.ID), gap.Resolution{Action: in.Body.Action, Person: who.person(), Note: in.Body.Note})
+		})
+}
