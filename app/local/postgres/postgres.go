@@ -148,8 +148,7 @@ func advice(chosen installation, supervisor string) string {
 	const otherwise = "set DATABASE_URL to use a PostgreSQL of your own"
 	switch {
 	case chosen.bin == "":
-		return "No suitable PostgreSQL is installed, so Pokea tried to download one. Install " + chosen.wanted +
-			" (Debian and Ubuntu: apt install postgresql; macOS: brew install postgresql@17), or " + otherwise + "."
+		return "No suitable PostgreSQL is installed, so Pokea tried to download one. Install " + chosen.wanted + ", or " + otherwise + "."
 	case supervisor == "":
 		return "The program embedded-postgres is not beside pokea, so Pokea tried to download it. " +
 			"Copy it there (make build writes both), or " + otherwise + "."
