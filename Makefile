@@ -10,7 +10,7 @@ endif
 # The linter on PATH serves if it is the right version.
 LINTER = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,.tools/$(LINT_VERSION)/golangci-lint)
 
-.PHONY: help build run test lint generate install
+.PHONY: help build run test lint generate demo install
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,9 @@ lint: ## Check formatting, common mistakes, and that generated code is up to dat
 
 generate: ## Write the Go code of the .templ pages
 	go tool templ generate
+
+demo: build ## Serve three shops with simulated traffic, apart from your own data
+	exec bin/pokea demo
 
 install: build ## Copy both programs to PREFIX/bin (/usr/local by default)
 	install -d "$(DESTDIR)$(PREFIX)/bin"

@@ -6,14 +6,21 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/pokea-gateway/pokea/app/alert"
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/edge"
 	"github.com/pokea-gateway/pokea/app/gap"
 	"github.com/pokea-gateway/pokea/app/ingress"
 	"github.com/pokea-gateway/pokea/app/ledger"
+	"github.com/pokea-gateway/pokea/app/limit"
+	"github.com/pokea-gateway/pokea/app/mail"
+	"github.com/pokea-gateway/pokea/app/operator"
 	"github.com/pokea-gateway/pokea/app/poll"
 	"github.com/pokea-gateway/pokea/app/provider"
+	"github.com/pokea-gateway/pokea/app/reconcile"
+	"github.com/pokea-gateway/pokea/app/report"
+	"github.com/pokea-gateway/pokea/app/retention"
 	"github.com/pokea-gateway/pokea/app/secret"
 	"github.com/pokea-gateway/pokea/app/simulate"
 	"github.com/pokea-gateway/pokea/tenants"
@@ -36,4 +43,11 @@ type Services struct {
 	Polls       *poll.Service
 	Simulator   *simulate.Simulator
 	Gaps        *gap.Store
+	Reconcile   *reconcile.Service
+	Reports     *report.Store
+	Alerts      *alert.Service
+	Operator    *operator.Service
+	Retention   *retention.Service
+	Mail        *mail.Sender
+	Limits      *limit.Limiter
 }

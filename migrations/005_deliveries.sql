@@ -59,3 +59,10 @@ CREATE TABLE attempts (
     answer       text NOT NULL,    -- the start of the body, or what went wrong
     PRIMARY KEY (delivery_id, number)
 );
+
+-- A suspended tenant's callbacks are still stored, and its deliveries wait.
+CREATE TABLE suspensions (
+    tenant_id uuid PRIMARY KEY REFERENCES tenants ON DELETE CASCADE,
+    since     timestamptz NOT NULL,
+    reason    text NOT NULL
+);

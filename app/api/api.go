@@ -47,6 +47,7 @@ func Mount(router *fiber.App, services *app.Services) {
 	a.gaps()
 	a.reconciliation()
 	a.reports()
+	a.alerts()
 	router.Use("/v1", func(*fiber.Ctx) error {
 		return fiber.NewError(fiber.StatusNotFound, "The API has no such call. See /openapi.json.")
 	})

@@ -70,7 +70,7 @@ type offer struct {
 }
 
 type roundResult struct {
-	offers map[EndpointID]*offer // of the endpoints that are neither paused nor deleted
+	offers map[EndpointID]*offer // of the endpoints that are not paused, deleted or suspended
 	claims []*claim
 	due    []EndpointID // those whose lines moved on
 }
@@ -109,7 +109,8 @@ func (s *Store) round(ctx context.Context, ended []*claim, candidates []Endpoint
 // Testing deleted_at for NULL would tempt the planner to scan the partial index that is built on it.
 const activeEndpointsSQL = `SELECT e.* FROM unnest($1::uuid[]) wanted, LATERAL (
 	SELECT id, tenant_id, live, url, retry_delays, secret, old_secret, old_secret_until, strikes, last_failure
-	FROM endpoints WHERE id = wanted AND NOT paused AND coalesce(deleted_at, 'infinity') = 'infinity' OFFSET 0) e`
+	FROM endpoints WHERE id = wanted AND NOT paused AND coalesce(deleted_at, 'infinity') = 'infinity' OFFSET 0) e
+	WHERE (SELECT true FROM suspensions WHERE tenant_id = e.tenant_id) IS NULL`
 
 func scanEndpoint(row pgx.CollectableRow) (e Endpoint, err error) {
 	err = row.Scan(&e.ID, &e.TenantID, &e.Live, &e.URL, &e.RetryDelays, &e.Secret, &e.OldSecret, &e.OldSecretUntil, &e.Strikes, &e.LastFailure)

@@ -65,6 +65,9 @@ func (s *Service) handle(c *fiber.Ctx, proxies edge.Proxies) error {
 	if errors.Is(err, provider.ErrForged) {
 		return fiber.NewError(fiber.StatusUnauthorized, "The signature or secret is missing or wrong.")
 	}
+	if errors.Is(err, ErrFull) {
+		return fiber.NewError(fiber.StatusServiceUnavailable, ErrFull.Error())
+	}
 	if reply != nil {
 		c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)
 		c.Response().SetBodyRaw(reply)

@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/connection"
+	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
@@ -22,6 +24,9 @@ import (
 
 // DefaultPatience is how long a callback waits for its commit. MTN gives up after two seconds.
 const DefaultPatience = 1900 * time.Millisecond
+
+// ErrFull reports a callback that was turned away because its tenant has used up its storage quota.
+var ErrFull = fault.Conflict("", lang.T("This shop has used up its storage quota.", "Cette boutique a épuisé son quota de stockage."))
 
 // A Service receives callbacks, and runs stored ones again.
 type Service struct {
@@ -32,6 +37,8 @@ type Service struct {
 	Log         *slog.Logger
 	Now         func() time.Time
 	Patience    time.Duration
+	// Full reports, with no I/O, whether a scope has used up its storage quota.
+	Full func(payment.Scope) bool
 
 	rejections rejections
 }
@@ -43,6 +50,9 @@ func (s *Service) Receive(ctx context.Context, c *connection.Connection, request
 	rejected := entry.Callback.State == ledger.Rejected
 	if rejected && !s.rejections.keep(c.ID, len(request.Body)) {
 		return nil, provider.ErrForged
+	}
+	if s.Full(c.Scope) {
+		return nil, ErrFull
 	}
 	accept := true
 	if entry.question != nil {

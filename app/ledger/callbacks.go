@@ -16,7 +16,7 @@ import (
 // maxTimelineCallbacks bounds what a payment's timeline shows of a storm of duplicates.
 const maxTimelineCallbacks = 100
 
-// Unsettled, as the state to list, stands for every state that is not [CallbackState.Settled].
+// Unsettled stands, as the state to list, for every state that is not [CallbackState.Settled].
 const Unsettled CallbackState = "unsettled"
 
 // Callbacks lists a connection's callbacks in one state, or in any, the latest first and without their requests.

@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -102,6 +103,7 @@ func (s *Server) wire(box *secret.Box) error {
 	s.intake = ledger.NewIntake(s.Ledger, o.Log)
 	s.Ingress = &ingress.Service{
 		Connections: s.Connections, Ledger: s.Ledger, Intake: s.intake, Box: box, Log: o.Log, Now: o.Now, Patience: o.Patience,
+		Full: func(payment.Scope) bool { return false },
 	}
 	s.Simulator = &simulate.Simulator{
 		DB: db, Connections: s.Connections, Ledger: s.Ledger, Ingress: s.Ingress, Now: o.Now,
@@ -119,9 +121,7 @@ func (s *Server) wire(box *secret.Box) error {
 	s.chores = map[string]func(context.Context) error{
 		"deadlines": func(ctx context.Context) error { return s.Ledger.ReviewDue(ctx, s.Connections) },
 	}
-	s.wireReconciliation()
-	s.wireReports()
-	return nil
+	return errors.Join(s.wireAccounts(), s.wireReconciliation(), s.wireReports(), s.wireAlerts(), s.wireOperator(), s.wireRetention())
 }
 
 // Close commits the callbacks that are waiting, and disconnects.

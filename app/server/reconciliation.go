@@ -1,3 +1,3 @@
 package server
 
-func (s *Server) wireReconciliation() {}
+func (s *Server) wireReconciliation() error { return nil }

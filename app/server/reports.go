@@ -1,3 +1,3 @@
 package server
 
-func (s *Server) wireReports() {}
+func (s *Server) wireReports() error { return nil }

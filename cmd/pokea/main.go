@@ -21,8 +21,10 @@ type commands struct {
 	Tenant struct {
 		Create tenantCreateCommand `cmd:"" help:"Create a tenant and print its API keys."`
 	} `cmd:"" help:"Manage tenants."`
-	Simulate simulateCommand `cmd:"" help:"Play a test payment on a running server."`
-	Demo     demoCommand     `cmd:"" help:"Serve three shops with simulated traffic, apart from your own data."`
+	User     userCommands     `cmd:"" help:"Help a user who cannot sign in."`
+	Operator operatorCommands `cmd:"" help:"Look after the installation."`
+	Simulate simulateCommand  `cmd:"" help:"Play a test payment on a running server."`
+	Demo     demoCommand      `cmd:"" help:"Serve three shops with simulated traffic, apart from your own data."`
 }
 
 func main() {

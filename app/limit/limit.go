@@ -1,0 +1,5 @@
+// Package limit counts uses across processes.
+package limit
+
+// A Limiter refuses what comes too often.
+type Limiter struct{}

@@ -1,0 +1,5 @@
+// Package mail sends mail.
+package mail
+
+// A Sender sends mail.
+type Sender struct{}

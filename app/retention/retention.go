@@ -1,0 +1,5 @@
+// Package retention purges what has been kept long enough.
+package retention
+
+// A Service purges.
+type Service struct{}
