@@ -12,7 +12,7 @@ import (
 // EndpointChanges is the body that creates or changes an endpoint.
 type EndpointChanges struct {
 	URL         *string            `json:"url,omitzero" doc:"Required on creating. HTTPS in live mode."`
-	EventTypes  *[]string          `json:"event_types,omitzero" doc:"Empty for every type but provider.notice."`
+	EventTypes  *[]string          `json:"event_types,omitzero" doc:"Empty for every type but provider.notice and alerts."`
 	RetryDelays *delivery.Schedule `json:"retry_delays,omitzero" doc:"Seconds between one try and the next. By default ten retries over three days."`
 	Paused      *bool              `json:"paused,omitzero"`
 }

@@ -32,7 +32,7 @@ func (a *api) events() {
 	route(a, operation{"GET /v1/events", "listEvents", tag, "Read the feed, oldest first; a cursor never skips an event", 0},
 		func(ctx context.Context, who caller, in *struct {
 			database.Paging
-			Types []string `query:"type" doc:"Separated by commas. By default every type but provider.notice."`
+			Types []string `query:"type" doc:"Separated by commas. By default every type but provider.notice and alerts."`
 		}) (database.Page[FeedEvent], error) {
 			types, err := delivery.ParseEventTypes("type", in.Types)
 			if err != nil {

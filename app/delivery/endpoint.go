@@ -66,7 +66,7 @@ type Endpoint struct {
 	TenantID    payment.TenantID    `json:"-"`
 	Live        bool                `json:"livemode"`
 	URL         string              `json:"url"`
-	EventTypes  []payment.EventType `json:"event_types" gorm:"serializer:json" nullable:"false" doc:"Empty for every type but provider.notice."`
+	EventTypes  []payment.EventType `json:"event_types" gorm:"serializer:json" nullable:"false" doc:"Empty for every type but provider.notice and alerts."`
 	RetryDelays Schedule            `json:"retry_delays" gorm:"serializer:json" nullable:"false" doc:"Seconds between one try and the next."`
 	Paused      bool                `json:"paused" doc:"A paused endpoint keeps its deliveries until it is resumed."`
 	CreatedAt   time.Time           `json:"created_at"`

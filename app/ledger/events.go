@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/database"
@@ -28,12 +29,10 @@ func (l *Ledger) Feed(ctx context.Context, scope payment.Scope, types []payment.
 	if err != nil {
 		return database.Page[json.RawMessage]{}, err
 	}
-	query := l.DB.In(ctx).Where("tenant_id = ? AND live = ? AND position > ?", scope.Tenant, scope.Live, after)
-	if len(types) > 0 {
-		query = query.Where("type IN ?", types)
-	} else {
-		query = query.Where("type <> ?", payment.ProviderNotice)
+	if len(types) == 0 {
+		types = slices.DeleteFunc(payment.EventTypes(), payment.EventType.OptIn)
 	}
+	query := l.DB.In(ctx).Where("tenant_id = ? AND live = ? AND position > ? AND type IN ?", scope.Tenant, scope.Live, after, types)
 	var rows []eventRow
 	if err := query.Order("position").Limit(paging.Fetch()).Find(&rows).Error; err != nil {
 		return database.Page[json.RawMessage]{}, fmt.Errorf("load events: %w", err)
@@ -54,4 +53,18 @@ func (l *Ledger) EventsOf(ctx context.Context, family []payment.ID) ([]Event, er
 		events[i] = Event{ID: row.ID, Type: row.Type, Payment: row.PaymentID, At: row.CreatedAt, Body: row.Body}
 	}
 	return events, err
+}
+
+// Announce runs work under a scope's lock, for events that are about no payment. What work queues on the Tx, and
+// what it gives to [Notify], commit together.
+func (l *Ledger) Announce(ctx context.Context, scope payment.Scope, work func(*Tx) error) error {
+	return l.transact(ctx, func(tx *Tx) error {
+		tx.lock(scope)
+		return work(tx)
+	})
+}
+
+// Notify stores an event that is about no payment, with its deliveries. The Tx must hold its scope's lock.
+func Notify[Data any](tx *Tx, event payment.Envelope[Data]) error {
+	return announce(tx, event, payment.ID{}, 0)
 }

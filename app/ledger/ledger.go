@@ -77,7 +77,7 @@ func (l *Ledger) Update(ctx context.Context, c payment.Connection, ahead []payme
 		for i := range ahead {
 			s.expect(&ahead[i])
 		}
-		tx.SQL.Queue(`SELECT pg_advisory_xact_lock($1)`, lockOf(c.Scope))
+		tx.lock(c.Scope)
 		if err := tx.readAhead(); err != nil {
 			return err
 		}
@@ -113,6 +113,10 @@ func (l *Ledger) transact(ctx context.Context, work func(*Tx) error) error {
 		f()
 	}
 	return nil
+}
+
+func (tx *Tx) lock(scope payment.Scope) {
+	tx.SQL.Queue(`SELECT pg_advisory_xact_lock($1)`, lockOf(scope))
 }
 
 // lockOf is a scope's advisory lock: the random half of the tenant's id, with the mode as its last bit.

@@ -138,7 +138,7 @@ func (tx *Tx) passOn(e *Entry) error {
 	if err := tx.SQL.Flush(tx.ctx); err != nil || len(fresh) == 0 {
 		return err
 	}
-	return announce(tx, payment.NewEnvelope(e.Connection.Scope, payment.ProviderNotice, tx.Now, e.Notice), payment.ID{}, 0)
+	return Notify(tx, payment.NewEnvelope(e.Connection.Scope, payment.ProviderNotice, tx.Now, e.Notice))
 }
 
 // setAside keeps an unplaced observation where a registration will find it.

@@ -26,13 +26,15 @@ const (
 	PayoutReversed    EventType = "payout.reversed"
 	// ProviderNotice passes on an authentic callback that is not about a payment.
 	ProviderNotice EventType = "provider.notice"
+	AlertOpened    EventType = "alert.opened"
+	AlertResolved  EventType = "alert.resolved"
 )
 
 // EventTypes lists every type.
 func EventTypes() []EventType {
 	return []EventType{
 		PaymentSucceeded, PaymentFailed, PaymentCancelled, PaymentExpired, PaymentMismatched, PaymentReversed,
-		PaymentUpdated, RefundSucceeded, PayoutSucceeded, PayoutFailed, PayoutReversed, ProviderNotice,
+		PaymentUpdated, RefundSucceeded, PayoutSucceeded, PayoutFailed, PayoutReversed, ProviderNotice, AlertOpened, AlertResolved,
 	}
 }
 
@@ -51,11 +53,13 @@ func (t EventType) Meaning() lang.Text {
 		PayoutFailed:      lang.T("A payout failed.", "Un versement a échoué."),
 		PayoutReversed:    lang.T("A payout came back.", "Un versement a été retourné."),
 		ProviderNotice:    lang.T("Any other message from the provider. Sent only if asked for.", "Tout autre message du fournisseur. Envoyé seulement sur demande."),
+		AlertOpened:       lang.T("Something needs attention. Sent only if asked for.", "Un incident demande votre attention. Envoyé seulement sur demande."),
+		AlertResolved:     lang.T("An alert is over. Sent only if asked for.", "Un incident est terminé. Envoyé seulement sur demande."),
 	}[t]
 }
 
 // OptIn reports whether events of this type go only to those who ask for it by name.
-func (t EventType) OptIn() bool { return t == ProviderNotice }
+func (t EventType) OptIn() bool { return t == ProviderNotice || t == AlertOpened || t == AlertResolved }
 
 // Supersedable reports whether a later event makes an unsent one of this type pointless.
 func (t EventType) Supersedable() bool {
