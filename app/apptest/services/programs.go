@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -55,6 +57,9 @@ func LeftOut() []string {
 			missing = append(missing, p.without)
 		}
 	}
+	if _, err := axeSource(); err != nil {
+		missing = append(missing, withoutAxe)
+	}
 	return missing
 }
 
@@ -66,6 +71,29 @@ func Chromium(tb testing.TB) (path string) {
 		tb.Skip(chromium.without)
 	}
 	return path
+}
+
+const withoutAxe = "axe-core is not installed (.ci/install-axe, which needs npm): pages are not checked for accessibility."
+
+var axeSource = sync.OnceValues(func() ([]byte, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(filepath.Dir(string(goMod)), ".tools/node_modules/axe-core/axe.min.js"))
+})
+
+// Axe returns the source of axe-core. If it is not installed the test's log says so, and in CI the test fails.
+func Axe(tb testing.TB) (source string, installed bool) {
+	tb.Helper()
+	script, err := axeSource()
+	if err != nil {
+		if InCI() {
+			tb.Fatalf("%s With CI=true nothing may be left out. %v", withoutAxe, err)
+		}
+		tb.Log(withoutAxe)
+	}
+	return string(script), err == nil
 }
 
 // Supervisor builds the embedded-postgres program, or finds it in Go's cache, and returns its path.
