@@ -1,3 +1,10 @@
 package server
 
-func (s *Server) wireReports() error { return nil }
+import "github.com/pokea-gateway/pokea/app/report"
+
+func (s *Server) wireReports() error {
+	s.Reports = &report.Store{DB: s.DB, Connections: s.Connections}
+	s.Ledger.Followers = append(s.Ledger.Followers, s.Reports)
+	s.chores["figures"] = s.Reports.Fold
+	return nil
+}
