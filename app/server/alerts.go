@@ -1,3 +1,11 @@
 package server
 
-func (s *Server) wireAlerts() error { return nil }
+import "github.com/pokea-gateway/pokea/app/alert"
+
+func (s *Server) wireAlerts() error {
+	s.Alerts = &alert.Service{
+		DB: s.DB, Ledger: s.Ledger, Tenants: s.Tenants, Reports: s.Reports, Mail: s.Mail, Providers: s.Providers,
+		PublicURL: s.PublicURL, Now: s.Now,
+	}
+	return nil
+}
