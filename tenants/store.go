@@ -3,12 +3,15 @@
 package tenants
 
 import (
+	"context"
 	"crypto/sha256"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/app/limit"
+	"github.com/pokea-gateway/pokea/app/mail"
 	"github.com/pokea-gateway/pokea/app/secret"
 )
 
@@ -41,7 +44,15 @@ func (sessionType) Prefix() string      { return "ses" }
 
 // A Store reads and writes this package's tables.
 type Store struct {
+	// Mail sends the links and notices of accounts, which lead to PublicURL.
+	Mail      *mail.Sender
+	PublicURL string
+	// SignUpOpen says whether strangers may sign up. By default they may.
+	SignUpOpen func(context.Context) (bool, error)
+
 	db         *database.DB
+	box        *secret.Box
+	limits     *limit.Limiter
 	clock      func() time.Time
 	sessionKey []byte
 	hasher     hasher
@@ -49,7 +60,11 @@ type Store struct {
 
 // New returns a Store.
 func New(db *database.DB, box *secret.Box, now func() time.Time) *Store {
-	return &Store{db: db, clock: now, sessionKey: box.Derive("sessions"), hasher: newHasher()}
+	return &Store{
+		SignUpOpen: func(context.Context) (bool, error) { return true, nil },
+		db:         db, box: box, clock: now, limits: &limit.Limiter{DB: db, Box: box, Now: now},
+		sessionKey: box.Derive("sessions"), hasher: newHasher(),
+	}
 }
 
 // now is the time as PostgreSQL will give it back.

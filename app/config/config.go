@@ -16,6 +16,7 @@ import (
 	"github.com/hibiken/asynq"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/pokea-gateway/pokea/app/mail"
 	"github.com/pokea-gateway/pokea/app/provider"
 	"github.com/pokea-gateway/pokea/app/secret"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	AllowNetworks  []netip.Prefix
 	TrustedProxies []netip.Prefix
 	LogLevel       slog.Level
+	MetricsAddr    string       // empty for no metrics
+	SMTP           *mail.Server // nil for no mail
 }
 
 // Load reads the settings. Its error has a line for each one that is missing or wrong, with the fix. It quotes
@@ -51,6 +54,8 @@ func Load(getenv func(string) string) (Config, error) {
 	c.AllowNetworks = read(&env, "POKEA_ALLOW_NETWORKS", parseNetworks)
 	c.TrustedProxies = read(&env, "POKEA_TRUSTED_PROXIES", parseNetworks)
 	c.LogLevel = read(&env, "POKEA_LOG_LEVEL", parseLevel)
+	c.MetricsAddr = read(&env, "POKEA_METRICS_ADDR", func(text string) (string, error) { return metricsAddr(text, c.Addr) })
+	c.SMTP = readMail(&env)
 	if len(env.problems) > 0 {
 		return Config{}, errors.Join(env.problems...)
 	}
@@ -78,6 +83,16 @@ func parseAddr(text string) (string, error) {
 		return "", errors.New("give a host and a port, such as 127.0.0.1:8080, or :8080 for every interface")
 	}
 	return text, nil
+}
+
+func metricsAddr(text, addr string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	if text == addr && !strings.HasSuffix(text, ":0") {
+		return "", errors.New("use another port than POKEA_ADDR's, such as 127.0.0.1:9090: metrics are not for the public")
+	}
+	return parseAddr(text)
 }
 
 func isPort(text string) bool {
