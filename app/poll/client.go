@@ -29,7 +29,7 @@ func (s *Service) client(ctx context.Context, c *connection.Connection, p *payme
 	if fake != nil {
 		client.HTTP, client.Tokens = inProcess{fake}, unshared{}
 		client.Settings = maps.Clone(c.Account.Settings)
-		client.Settings[provider.BaseURL] = "https://provider.invalid"
+		client.Settings[provider.BaseURL] = provider.FakeURL
 		return client, nil
 	}
 	options := outbound.Options{Live: c.Scope.Live, IPv4Only: c.Spec().API.IPv4Only}

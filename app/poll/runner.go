@@ -169,10 +169,10 @@ func (r *Runner) next(id payment.ConnectionID) (c *connection.Connection, j *job
 				SELECT payment_id FROM polls WHERE connection_id = $1 AND prompted = turn.prompted AND due_at <= $2
 				AND (leased_until > now()) IS NOT TRUE ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED) due LIMIT 1
 		), booked AS (
-			UPDATE provider_sessions SET next_call_at = greatest(next_call_at, now()) + $3
-			WHERE connection_id = $1 AND next_call_at <= now() + '2 s' AND EXISTS (SELECT FROM picked) RETURNING next_call_at - $3 AS turn
-		) UPDATE polls p SET leased_until = booked.turn + $4 FROM picked, booked WHERE p.payment_id = picked.payment_id
-		RETURNING p.payment_id, p.since, p.due_at, p.prompts, booked.turn - now()`, id, s.Now(), spacing(c), lease,
+			UPDATE provider_sessions SET next_call_at = greatest(next_call_at, now() - $5::interval) + $3::interval
+			WHERE connection_id = $1 AND next_call_at <= now() + '2 s' AND EXISTS (SELECT FROM picked) RETURNING next_call_at - $3::interval AS turn
+		) UPDATE polls p SET leased_until = booked.turn + $4::interval FROM picked, booked WHERE p.payment_id = picked.payment_id
+		RETURNING p.payment_id, p.since, p.due_at, p.prompts, booked.turn - now()`, id, s.Now(), paceOf(c).spacing, lease, paceOf(c).credit,
 		).Query(func(rows pgx.Rows) error {
 			if !rows.Next() {
 				return rows.Err()

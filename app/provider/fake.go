@@ -24,6 +24,9 @@ type Fake interface {
 	API(Account, Sales) http.Handler
 }
 
+// FakeURL is the base_url of a fake that answers in process. Its name is reserved, and can never resolve.
+const FakeURL = "https://provider.invalid"
+
 // A Sale is one payment in a fake provider's books.
 type Sale struct {
 	Serial        string                `json:"serial"` // 12 random digits, the first not 0

@@ -49,6 +49,10 @@ type Spec struct {
 	Experimental bool
 	// Evidence says in a sentence how well established the protocol is, and ProofNote how its payments are proven.
 	Evidence, ProofNote lang.Text
+	// NoAmount says that neither a callback nor a look-up tells what was paid, so an underpayment cannot be seen.
+	NoAmount bool
+	// NoExpiry says that the provider never tells that a payer gave up, so only the deadline ends such a payment.
+	NoExpiry bool
 
 	// Fields are its settings, [BaseURLField] among them.
 	Fields []Field

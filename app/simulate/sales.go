@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -27,8 +28,11 @@ func (saleRow) TableName() string { return "simulated_sales" }
 
 func (s *Simulator) record(ctx context.Context, c *connection.Connection, sale provider.Sale) error {
 	row := saleRow{ConnectionID: c.ID, TransactionID: sale.TransactionID, Receipt: sale.Receipt, Reference: sale.Reference, At: sale.At, Sale: sale}
-	if err := s.DB.In(ctx).Create(&row).Error; err != nil {
-		return fmt.Errorf("record a simulated sale: %w", err)
+	result := s.DB.In(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&row)
+	if result.Error != nil {
+		return fmt.Errorf("record a simulated sale: %w", result.Error)
+	} else if result.RowsAffected == 0 {
+		return errReferenceTaken
 	}
 	return nil
 }

@@ -36,6 +36,7 @@ var spec = provider.Spec{
 	ProofNote: lang.T(
 		"A success whose hash matches is believed at once. Anything else is confirmed with Airtel, which asks for a wait of three minutes.",
 		"Un paiement réussi dont la signature est valide est accepté aussitôt. Tout le reste est confirmé auprès d’Airtel, qui impose trois minutes d’attente."),
+	NoAmount: true,
 	Fields: []provider.Field{
 		{
 			Name: clientID, Required: true, Label: lang.T("Client ID", "Identifiant client"),

@@ -32,6 +32,7 @@ var spec = provider.Spec{
 	ProofNote: lang.T(
 		"Notifications are unsigned, so Pokea confirms each with CinetPay. The amount is the registered one.",
 		"Les notifications ne sont pas signées : Pokea confirme chacune auprès de CinetPay. Le montant est celui que vous avez enregistré."),
+	NoAmount: true,
 	Fields: []provider.Field{
 		{
 			Name: apiKey, Type: provider.FieldSecret, Required: true, Label: lang.T("API key", "Clé API"),

@@ -35,6 +35,7 @@ var spec = provider.Spec{
 	ID: "moov-benin", Name: "Moov Money (Bénin)", Experimental: true,
 	Countries: []string{"BJ"}, Currencies: []payment.Currency{"XOF"},
 	Evidence: moov.Evidence, ProofNote: moov.ProofNote,
+	NoAmount: true,
 	Fields: []provider.Field{
 		{
 			Name: accountToken, Type: provider.FieldSecret, Label: lang.T("Token", "Jeton"),

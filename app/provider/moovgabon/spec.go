@@ -25,6 +25,7 @@ var spec = provider.Spec{
 	ProofNote: lang.T(
 		"Only the secret callback URL vouches for a payment: Moov cannot be asked to confirm it. The amount is the registered one.",
 		"Seule l’URL de notification secrète atteste un paiement : Moov ne permet pas de le confirmer. Le montant est celui que vous avez enregistré."),
+	NoAmount: true,
 	Fields: []provider.Field{
 		{
 			Name: sourceNetworks, Type: provider.FieldNetworks, Label: lang.T("Moov’s IP addresses", "Adresses IP de Moov"),

@@ -27,6 +27,7 @@ var spec = provider.Spec{
 	ID: "moov-sahel", Name: "Moov Money (Burkina Faso, Mali)", Experimental: true,
 	Countries: []string{"BF", "ML"}, Currencies: []payment.Currency{"XOF"},
 	Evidence: moov.Evidence, ProofNote: moov.ProofNote,
+	NoAmount: true,
 	Fields: []provider.Field{
 		{Name: moov.Username, Required: true, Label: lang.T("Username", "Nom d’utilisateur"), Help: fromMoov},
 		{Name: moov.Password, Type: provider.FieldSecret, Required: true, Label: lang.T("Password", "Mot de passe"), Help: fromMoov},

@@ -39,6 +39,7 @@ var spec = provider.Spec{
 	ProofNote: lang.T(
 		"Callbacks are unsigned, so each payment is confirmed with Orange’s status API.",
 		"Les notifications ne sont pas signées : chaque paiement est confirmé auprès de l’API de statut d’Orange."),
+	NoAmount: true,
 	Fields: []provider.Field{
 		{
 			Name: clientID, Required: true, Label: lang.T("Client ID", "Identifiant client"),

@@ -27,6 +27,7 @@ var spec = provider.Spec{
 		"Built from Paystack’s own documentation and API specification.",
 		"Fondé sur la documentation et la spécification d’API de Paystack."),
 	ProofNote: lang.T("Paystack signs each callback with your secret key.", "Paystack signe chaque notification avec votre clé secrète."),
+	NoExpiry:  true,
 	Fields: []provider.Field{
 		{
 			Name: secretKey, Type: provider.FieldSecret, Required: true, Label: lang.T("Secret key", "Clé secrète"),
