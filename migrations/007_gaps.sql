@@ -6,7 +6,7 @@ CREATE TABLE gaps (
     live           boolean NOT NULL,
     connection_id  uuid NOT NULL,
     kind           text NOT NULL,
-    subject        text NOT NULL, -- a payment's id or, if there is no payment, the provider's id for it
+    subject        text COLLATE "C" NOT NULL, -- a payment's id or, if there is no payment, the key of the provider's line
     payment_id     uuid,
     transaction_id text NOT NULL,
     amount         bigint,        -- the money at stake
@@ -17,6 +17,10 @@ CREATE TABLE gaps (
     resolved_at    timestamptz,
     resolved_by    text NOT NULL DEFAULT '',
     note           text NOT NULL DEFAULT '',
-    UNIQUE (connection_id, kind, subject)
+    source         uuid,          -- the book that last showed it; null if it follows from Pokea's own records
+    line           json,          -- what that book says, as an observation
+    UNIQUE (connection_id, subject, kind)
 );
 CREATE INDEX gaps_by_state ON gaps (tenant_id, live, state, id);
+CREATE INDEX gaps_open ON gaps (connection_id, kind, occurred_at) INCLUDE (currency, amount) WHERE state = 'open';
+CREATE INDEX gaps_undelivered ON gaps (payment_id) WHERE state = 'open' AND kind = 'undelivered';

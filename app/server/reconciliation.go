@@ -1,3 +1,8 @@
 package server
 
-func (s *Server) wireReconciliation() error { return nil }
+import "github.com/pokea-gateway/pokea/app/reconcile"
+
+func (s *Server) wireReconciliation() error {
+	s.Reconcile = &reconcile.Service{DB: s.DB}
+	return nil
+}
