@@ -34,6 +34,7 @@ CREATE TABLE memberships (
     tenant_id       uuid,
     role            text NOT NULL CHECK (role IN ('owner', 'developer', 'finance', 'viewer')),
     created_at      timestamptz NOT NULL,
+    id              uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     CONSTRAINT memberships_once UNIQUE NULLS NOT DISTINCT (user_id, organisation_id, tenant_id),
     FOREIGN KEY (organisation_id, tenant_id) REFERENCES tenants (organisation_id, id) ON DELETE CASCADE
 );
@@ -48,18 +49,22 @@ CREATE TABLE user_tokens (
 );
 CREATE INDEX user_tokens_by_user ON user_tokens (user_id);
 
+-- A key belongs to one mode of a tenant, or to an organisation.
 CREATE TABLE api_keys (
-    id           uuid PRIMARY KEY,
-    tenant_id    uuid NOT NULL REFERENCES tenants ON DELETE CASCADE,
-    live         boolean NOT NULL,
-    name         text NOT NULL,
-    hash         bytea NOT NULL UNIQUE,
-    ending       text NOT NULL,
-    created_at   timestamptz NOT NULL,
-    last_used_at timestamptz,
-    revoked_at   timestamptz
+    id              uuid PRIMARY KEY,
+    tenant_id       uuid REFERENCES tenants ON DELETE CASCADE,
+    live            boolean NOT NULL,
+    organisation_id uuid REFERENCES organisations ON DELETE CASCADE,
+    name            text NOT NULL,
+    hash            bytea NOT NULL UNIQUE,
+    ending          text NOT NULL,
+    created_at      timestamptz NOT NULL,
+    last_used_at    timestamptz,
+    revoked_at      timestamptz,
+    CHECK (num_nonnulls(tenant_id, organisation_id) = 1)
 );
 CREATE INDEX api_keys_by_tenant ON api_keys (tenant_id, live) WHERE revoked_at IS NULL;
+CREATE INDEX api_keys_by_organisation ON api_keys (organisation_id) WHERE organisation_id IS NOT NULL;
 
 -- A JWT is good only while the row that it names is here.
 CREATE TABLE sessions (

@@ -64,12 +64,14 @@ type NewTenant struct {
 type Created struct {
 	Tenant           Tenant
 	TestKey, LiveKey string
-	// PasswordToken is for [Store.SetPassword]. It is empty if the owner already has a password.
+	// PasswordToken is for [Store.SetPassword]. It is empty if the owner has proved the address.
 	PasswordToken string
+	// InvitationURL is set if an owner was invited and there is no mail to carry the link.
+	InvitationURL string
 }
 
 // CreateTenant makes a tenant, its first two API keys and, if the address is new, its owner. It is for the
-// operator: it trusts the address, and the organisation, that it is given.
+// operator: it trusts the organisation that it is given.
 func (s *Store) CreateTenant(ctx context.Context, n NewTenant) (Created, error) {
 	tenant, err := s.draft(n.Name, n.Country)
 	if err != nil {
@@ -93,16 +95,10 @@ func (s *Store) CreateTenant(ctx context.Context, n NewTenant) (Created, error) 
 		if err := insertTenant(tx, &tenant, owner.ID); err != nil {
 			return err
 		}
-		if owner.PasswordHash == "" {
-			if created.PasswordToken, err = s.issuePasswordToken(tx, owner.ID); err != nil {
-				return err
-			}
-		}
-		name := lang.T("First key", "Première clé").In(tenant.Language)
-		if _, created.TestKey, err = s.insertKey(tx, payment.Scope{Tenant: tenant.ID}, name); err != nil {
+		if created.PasswordToken, err = s.entrust(tx, owner, tenant); err != nil {
 			return err
 		}
-		_, created.LiveKey, err = s.insertKey(tx, payment.Scope{Tenant: tenant.ID, Live: true}, name)
+		created.TestKey, created.LiveKey, err = s.firstKeys(tx, tenant)
 		return err
 	})
 	if database.Violates(err, "tenants_organisation_id_fkey") {
@@ -113,6 +109,15 @@ func (s *Store) CreateTenant(ctx context.Context, n NewTenant) (Created, error) 
 	}
 	created.Tenant = tenant
 	return created, nil
+}
+
+func (s *Store) firstKeys(tx *gorm.DB, t Tenant) (test, live string, err error) {
+	name := lang.T("First key", "Première clé").In(t.Language)
+	if _, test, err = s.addTenantKey(tx, payment.Scope{Tenant: t.ID}, name); err != nil {
+		return "", "", err
+	}
+	_, live, err = s.addTenantKey(tx, payment.Scope{Tenant: t.ID, Live: true}, name)
+	return test, live, err
 }
 
 // draft checks what was typed and returns a tenant that has no organisation yet.
@@ -132,18 +137,15 @@ func (s *Store) draft(typedName, typedCountry string) (Tenant, error) {
 }
 
 // insertTenant stores a tenant with its owner's membership, and makes its organisation if it has none.
-func insertTenant(tx *gorm.DB, t *Tenant, owner UserID) error {
-	only := t.ID
+func insertTenant(tx *gorm.DB, t *Tenant, owner UserID) (err error) {
 	if t.Organisation.IsZero() {
-		t.Organisation, only = id.New[OrganisationID](), payment.TenantID{}
-		err := tx.Exec(`INSERT INTO organisations (id, name, created_at) VALUES (?, ?, ?)`, t.Organisation, t.Name, t.CreatedAt).Error
-		if err != nil {
+		if t.Organisation, err = insertOrganisation(tx, t.Name, owner, t.CreatedAt); err != nil {
 			return err
 		}
+		return tx.Create(t).Error
 	}
 	if err := tx.Create(t).Error; err != nil {
 		return err
 	}
-	return tx.Exec(`INSERT INTO memberships (user_id, organisation_id, tenant_id, role, created_at) VALUES (?, ?, ?, ?, ?)`,
-		owner, t.Organisation, only, Owner, t.CreatedAt).Error
+	return insertMembership(tx, owner, t.Place(), Owner, t.CreatedAt)
 }
