@@ -41,8 +41,8 @@ CREATE TABLE held_memberships (
 CREATE INDEX held_memberships_by_user ON held_memberships (user_id);
 
 ALTER TABLE sessions
-    ADD agent   text NOT NULL DEFAULT '',
+    ADD name    text NOT NULL DEFAULT '',
     ADD address text NOT NULL DEFAULT '',
-    ADD seen_at timestamptz;
+    ADD seen_at timestamptz NOT NULL DEFAULT now();
 CREATE INDEX sessions_by_expiry ON sessions (expires_at);
 CREATE INDEX user_tokens_by_expiry ON user_tokens (expires_at);

@@ -1,10 +1,54 @@
 package tenants
 
 import (
+	"context"
 	"errors"
+	"time"
 
 	"gorm.io/gorm"
+
+	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/lang"
 )
+
+// VerificationLife is how long a link that confirms an address lasts.
+const VerificationLife = 7 * 24 * time.Hour
+
+var errOthersLink = fault.Invalid("token", lang.T(
+	"This link is for another account. Sign out, then open it again.",
+	"Ce lien concerne un autre compte. Déconnectez-vous, puis rouvrez-le."))
+
+// SendVerification mails a user another link to confirm the address.
+func (s *Store) SendVerification(ctx context.Context, user User) error {
+	if user.Verified {
+		return nil
+	}
+	return s.mailLink(s.db.In(ctx), user, verificationLetter, purposeVerify, VerificationLife)
+}
+
+// VerificationLink is for the operator: it returns a link that confirms a user's address.
+func (s *Store) VerificationLink(ctx context.Context, email string) (string, error) {
+	user, err := s.userAt(ctx, email)
+	if err != nil {
+		return "", err
+	}
+	return s.issueLink(s.db.In(ctx), user.ID, purposeVerify, VerificationLife)
+}
+
+// Verify confirms a signed-in user's address. The link alone is not enough: whoever reads the mail would then
+// confirm, with one click, an account whose password a stranger chose.
+func (s *Store) Verify(ctx context.Context, user User, token string) error {
+	holder, err := s.tokenHolder(ctx, token, purposeVerify)
+	switch {
+	case errors.Is(err, ErrBadToken) && user.Verified:
+		return nil // The link was opened twice.
+	case err != nil:
+		return err
+	case holder.ID != user.ID:
+		return errOthersLink
+	}
+	return s.db.In(ctx).Transaction(func(tx *gorm.DB) error { return s.prove(tx, user.ID) })
+}
 
 // entrust follows the operator's giving a tenant to an address, in the same transaction. Unless the address is
 // verified, it returns a token for [Store.SetPassword], which must reach nobody but the operator: it opens the
@@ -32,6 +76,7 @@ func (s *Store) entrust(tx *gorm.DB, owner userRow, t Tenant) (token string, err
 func (s *Store) prove(tx *gorm.DB, user UserID) error {
 	return errors.Join(
 		tx.Exec(`UPDATE users SET verified = true WHERE id = ?`, user).Error,
+		tx.Exec(`DELETE FROM user_tokens WHERE user_id = ? AND purpose = ?`, user, purposeVerify).Error,
 		tx.Exec(`WITH held AS (DELETE FROM held_memberships WHERE user_id = ? RETURNING *)
 			INSERT INTO memberships (user_id, organisation_id, tenant_id, role, created_at) SELECT *, ? FROM held
 			ON CONFLICT ON CONSTRAINT memberships_once DO UPDATE SET role = excluded.role`, user, s.now()).Error)

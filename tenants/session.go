@@ -17,6 +17,12 @@ import (
 // SessionLife is how long a user stays signed in.
 const SessionLife = 14 * 24 * time.Hour
 
+// MaxSessions is how many devices a user can be signed in on. One more signs out the one unused for longest.
+const MaxSessions = 50
+
+// seenEvery keeps most requests from writing to their session.
+const seenEvery = 5 * time.Minute
+
 // ErrNoSession reports a token that is missing, forged, expired or revoked.
 var ErrNoSession = &fault.Error{Kind: fault.KindUnauthorized, Message: lang.T("Sign in to go on.", "Connectez-vous pour continuer.")}
 
@@ -28,20 +34,23 @@ type Session struct {
 	ExpiresAt time.Time
 }
 
-// openSession opens one only if the user's password is still the one that was checked, so that a sign-in that
-// races with a change of password does not outlive it.
+// openSession signs in a user whose password and second factor have just been checked.
 func (s *Store) openSession(db *gorm.DB, user userRow) (Session, error) {
 	now := s.now()
 	session := Session{ID: id.New[SessionID](), User: user.User, ExpiresAt: now.Add(SessionLife).Truncate(time.Second)}
-	opened := db.Exec(`INSERT INTO sessions (id, user_id, created_at, expires_at)
-		SELECT ?, id, ?, ? FROM users WHERE id = ? AND password_hash = ? FOR SHARE`,
-		session.ID, now, session.ExpiresAt, user.ID, user.PasswordHash)
-	err := errors.Join(opened.Error, db.Exec(`DELETE FROM sessions WHERE user_id = ? AND expires_at <= ?`, user.ID, now).Error)
+	client, _ := clientOf(db.Statement.Context)
+	address, _ := client.Address.WithZone("").MarshalText() // It never fails, and no address gives no text.
+	err := db.Transaction(func(tx *gorm.DB) error {
+		if err := lockUnchanged(tx, user, ErrBadSignIn); err != nil {
+			return err
+		}
+		return tx.Exec(`WITH idlest AS (DELETE FROM sessions WHERE id IN (
+				SELECT id FROM sessions WHERE user_id = ? ORDER BY seen_at DESC, id DESC OFFSET ?))
+			INSERT INTO sessions (id, user_id, name, address, created_at, seen_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			user.ID, MaxSessions-1, session.ID, user.ID, deviceName(client.Agent), string(address), now, now, session.ExpiresAt).Error
+	})
 	if err != nil {
 		return Session{}, fmt.Errorf("open a session: %w", err)
-	}
-	if opened.RowsAffected == 0 {
-		return Session{}, ErrBadSignIn
 	}
 	session.Token, err = jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{
 		ID: session.ID.String(), Subject: user.ID.String(),
@@ -61,13 +70,22 @@ func (s *Store) Session(ctx context.Context, token string) (Session, error) {
 		return Session{}, ErrNoSession
 	}
 	session := Session{ID: id.Parse[SessionID](claims.ID), Token: token, ExpiresAt: claims.ExpiresAt.UTC()}
-	err = s.db.In(ctx).Take(&session.User, "id = (SELECT user_id FROM sessions WHERE id = ?)", session.ID).Error
+	var row struct {
+		User
+		SeenAt time.Time
+	}
+	err = s.db.In(ctx).Table("sessions AS s").Select("u.id, u.email, u.language, u.created_at, u.verified, s.seen_at").
+		Joins("JOIN users u ON u.id = s.user_id").Take(&row, "s.id = ?", session.ID).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return Session{}, ErrNoSession
+	}
+	if err == nil && s.now().Sub(row.SeenAt) >= seenEvery {
+		err = s.db.In(ctx).Exec(`UPDATE sessions SET seen_at = ? WHERE id = ?`, s.now(), session.ID).Error
 	}
 	if err != nil {
 		return Session{}, fmt.Errorf("load session %s: %w", session.ID, err)
 	}
+	session.User = row.User
 	return session, nil
 }
 
@@ -77,4 +95,9 @@ func (s *Store) SignOut(ctx context.Context, session SessionID) error {
 		return fmt.Errorf("end session %s: %w", session, err)
 	}
 	return nil
+}
+
+// endSessions ends every session of a user but one, which may be none.
+func endSessions(tx *gorm.DB, user UserID, except SessionID) error {
+	return tx.Exec(`DELETE FROM sessions WHERE user_id = ? AND id IS DISTINCT FROM ?`, user, except).Error
 }

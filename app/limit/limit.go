@@ -31,6 +31,9 @@ func (l *Limiter) Take(ctx context.Context, uses ...Use) error {
 
 // TakeIn is Take as part of a transaction, which a refusal leaves usable.
 func (l *Limiter) TakeIn(tx *gorm.DB, uses ...Use) error {
+	if len(uses) == 0 {
+		return nil
+	}
 	now := l.Now().Truncate(time.Microsecond)
 	// Rows are locked in one order, so that two takers cannot deadlock.
 	uses = slices.SortedFunc(slices.Values(uses), func(a, b Use) int { return strings.Compare(a.name, b.name) })
