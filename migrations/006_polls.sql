@@ -8,9 +8,11 @@ CREATE TABLE polls (
     due_at        timestamptz,          -- null once the schedule has run out: the daily run then asks
     prompted      boolean NOT NULL,     -- by a hint or a person, so it goes before those on the schedule
     prompts       integer NOT NULL,     -- counts prompts, so that one made during a look-up is not lost
+    deferred      boolean NOT NULL DEFAULT false, -- its answer comes by callback, so hints do not prompt it
     leased_until  timestamptz           -- by the database's clock
 ) WITH (fillfactor = 70);
 CREATE INDEX polls_due ON polls (connection_id, prompted, due_at);
+CREATE INDEX polls_by_time ON polls (due_at) WHERE due_at IS NOT NULL;
 
 -- What every process shares of one connection's API: its pace and its token.
 CREATE TABLE provider_sessions (

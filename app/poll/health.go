@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/connection"
-	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
@@ -36,10 +35,7 @@ func (s *Service) Test(ctx context.Context, c *connection.Connection) (Verdict, 
 	} else if _, err := s.Recheck(ctx, c.ID); err != nil {
 		return verdict, err
 	}
-	return verdict, s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
-		noteRefusal(sql, c.ID, verdict.Cause, verdict.Words, s.Now())
-		return nil
-	})
+	return verdict, s.noteRefusal(ctx, c.ID, verdict.Cause, verdict.Words)
 }
 
 // Standing returns the provider's refusal of a connection's credentials or of Pokea's address, if no call has
@@ -52,15 +48,18 @@ func (s *Service) Standing(ctx context.Context, c payment.ConnectionID) (Verdict
 	return verdict, err
 }
 
+func refuses(cause provider.Cause) bool {
+	return cause == provider.CauseCredentials || cause == provider.CauseAddress
+}
+
 // noteRefusal records what a call's outcome says of the credentials. An outage says nothing either way.
-func noteRefusal(sql *database.Pipeline, c payment.ConnectionID, cause provider.Cause, words string, now time.Time) {
-	switch cause {
-	case provider.CauseCredentials, provider.CauseAddress:
-		sql.Queue(`UPDATE provider_sessions SET refusal = $2, refusal_words = $3, refused_since = coalesce(refused_since, $4)
-			WHERE connection_id = $1`, c, cause, words, now)
-	case "", provider.CauseNotFound:
-		sql.Queue(`UPDATE provider_sessions SET refusal = '', refusal_words = '', refused_since = NULL
+func (s *Service) noteRefusal(ctx context.Context, c payment.ConnectionID, cause provider.Cause, words string) (err error) {
+	if refuses(cause) {
+		_, err = s.DB.Pool.Exec(ctx, `UPDATE provider_sessions SET refusal = $2, refusal_words = $3, refused_since = coalesce(refused_since, $4)
+			WHERE connection_id = $1 AND (refusal, refusal_words) <> ($2, $3)`, c, cause, words, s.Now())
+	} else if cause == "" || cause == provider.CauseNotFound {
+		_, err = s.DB.Pool.Exec(ctx, `UPDATE provider_sessions SET refusal = '', refusal_words = '', refused_since = NULL
 			WHERE connection_id = $1 AND refusal <> ''`, c)
-	default:
 	}
+	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
-	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
@@ -60,15 +59,15 @@ func (s *Service) Check(ctx context.Context, p *payment.Payment) (LookUp, error)
 	} else if err != nil {
 		return LookUp{}, err
 	}
-	return r.LookUp, s.apply(ctx, c, r)
+	return r.LookUp, s.record(ctx, c, r, nil)
 }
 
 // A reply is the outcome of asking about one payment.
 type reply struct {
 	LookUp
-	payment payment.ID
-	answer  provider.Answer
-	job     *job // nil if a person asked
+	about     *payment.Payment
+	answer    provider.Answer
+	simulated bool
 }
 
 // ask makes one look-up, of whose calls some are already booked. Its error is Pokea's own, or
@@ -86,7 +85,8 @@ func (s *Service) ask(ctx context.Context, c *connection.Connection, p *payment.
 	if err != nil {
 		return nil, err
 	}
-	r := &reply{payment: p.ID}
+	r := &reply{about: p}
+	_, r.simulated = client.HTTP.(inProcess)
 	r.answer, err = guarded(func() (provider.Answer, error) { return poller.LookUp(ctx, client, query) })
 	if errors.Is(err, provider.ErrCannotLookUp) {
 		return nil, err
@@ -103,6 +103,9 @@ func (s *Service) ask(ctx context.Context, c *connection.Connection, p *payment.
 	if err != nil {
 		failure := s.Explain(c, err)
 		r.answer, r.LookUp = provider.Answer{}, LookUp{Cause: failure.Cause, Words: failure.Words}
+		if failure.Cause == provider.CauseRateLimited { // Daraja also says so without a 429.
+			s.backOff(ctx, c, failure.RetryAfter)
+		}
 	}
 	r.At = s.Now().UTC().Truncate(time.Microsecond)
 	r.LastAt, r.Count = r.At, 1
@@ -126,28 +129,5 @@ func (s *Service) Explain(c *connection.Connection, err error) *provider.Error {
 		s.Log.Error("a call to a provider failed in Pokea", "connection", c.ID, "error", err)
 		return &provider.Error{Cause: provider.CauseUnavailable, Words: "Pokea could not make the call"}
 	}
-	return &provider.Error{Cause: failure.Cause, Words: string(c.Hide([]byte(failure.Words)))}
-}
-
-const logSQL = `WITH repeated AS (
-	UPDATE look_ups SET count = count + 1, last_at = $2 WHERE payment_id = $1 AND (status, cause, words) = ($3, $4, $5)
-	AND id = (SELECT max(id) FROM look_ups WHERE payment_id = $1) RETURNING id
-) INSERT INTO look_ups (payment_id, at, last_at, count, status, cause, words)
-SELECT $1, $2, $2, 1, $3, $4, $5 WHERE NOT EXISTS (SELECT FROM repeated)`
-
-// apply commits a reply: what it says, its log, and when to ask next.
-func (s *Service) apply(ctx context.Context, c *connection.Connection, r *reply) error {
-	return s.Ledger.Update(ctx, c.Book(), r.answer.Observations, func(tx *ledger.Tx, book *payment.Book) error {
-		for i := range r.answer.Observations {
-			book.Apply(&r.answer.Observations[i], time.Time{})
-		}
-		tx.SQL.Queue(logSQL, r.payment, r.At, r.Status, r.Cause, r.Words)
-		if r.job != nil {
-			// Nothing but a final answer ends polling. An expectation is open until one of its attempts pays it.
-			r.job.plan(tx.Now, r.Status.Final() && !r.answer.Provisional && !r.job.expectation)
-			r.job.release(tx.SQL)
-		}
-		noteRefusal(tx.SQL, c.ID, r.Cause, r.Words, tx.Now)
-		return nil
-	})
+	return &provider.Error{Cause: failure.Cause, Words: string(c.Hide([]byte(failure.Words))), RetryAfter: failure.RetryAfter}
 }

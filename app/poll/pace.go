@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/connection"
-	"github.com/pokea-gateway/pokea/app/outbound"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
 
@@ -49,7 +48,9 @@ type paced struct {
 
 func (p *paced) Do(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	if p.booked--; p.booked < 0 {
+	if p.booked > 0 {
+		p.booked--
+	} else {
 		wait, granted, err := p.service.book(ctx, p.connection, maxWait)
 		if err != nil {
 			return nil, provider.Fail(provider.CauseUnavailable, "Pokea could not reach its database")
@@ -63,7 +64,7 @@ func (p *paced) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, err := p.network.Do(request)
 	if err == nil && response.StatusCode == http.StatusTooManyRequests {
-		p.service.backOff(ctx, p.connection, outbound.RetryAfter(response.Header, p.service.Now()))
+		p.service.backOff(ctx, p.connection, p.connection.Spec().API.RetryAfter(response.Header, p.service.Now()))
 	}
 	return response, err
 }

@@ -35,24 +35,6 @@ type Service struct {
 	clients clients
 }
 
-// Horizon is how long a payment is polled on its schedule. After that the daily reconciliation asks.
-const Horizon = 72 * time.Hour
-
-// interval is the wait between look-ups for a payment of a given age.
-func interval(age time.Duration) time.Duration {
-	switch {
-	case age < 10*time.Minute:
-		return 30 * time.Second
-	case age < 30*time.Minute:
-		return 2 * time.Minute
-	case age < 2*time.Hour:
-		return 10 * time.Minute
-	case age < 12*time.Hour:
-		return time.Hour
-	}
-	return 4 * time.Hour
-}
-
 // open reports whether a look-up could still tell something about a payment.
 func open(p *payment.Payment) bool {
 	return p.MergedInto.IsZero() && (!p.Reported.Status.Final() || p.Hinted != "")
@@ -77,7 +59,7 @@ var entryColumns = database.Columns[entry]{
 // A prompt starts the schedule afresh: news is likeliest just after a hint.
 var scheduleSQL = entryColumns.Insert("polls") + ` ON CONFLICT (payment_id) DO UPDATE
 	SET due_at = least(polls.due_at, excluded.due_at), since = excluded.since,
-		prompted = polls.prompted OR excluded.prompted, prompts = polls.prompts + 1`
+		prompted = polls.prompted OR excluded.prompted, prompts = polls.prompts + 1 WHERE NOT polls.deferred`
 
 // Follow schedules a look-up of each payment that is new and open, newly registered or hinted at, and drops the
 // schedule of each that has been paid.

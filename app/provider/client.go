@@ -131,7 +131,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	case len(body) > MaxReply:
 		return Reply{}, Fail(CauseUnreadable, fmt.Sprintf("the answer is over %d MB", MaxReply>>20))
 	case response.StatusCode == http.StatusTooManyRequests:
-		return Reply{}, &Error{Cause: CauseRateLimited, Words: "HTTP 429", RetryAfter: outbound.RetryAfter(response.Header, c.Now())}
+		return Reply{}, &Error{Cause: CauseRateLimited, Words: "HTTP 429", RetryAfter: c.Spec.API.RetryAfter(response.Header, c.Now())}
 	}
 	return Reply{Status: response.StatusCode, Header: response.Header, Body: body}, nil
 }

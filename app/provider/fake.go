@@ -10,6 +10,7 @@ import (
 )
 
 // A Fake plays a provider in its own wire format. It keeps no state: the caller owns the sales.
+// Its codes are the provider's. Words of its own, where the provider's are not known, start with "Simulated".
 type Fake interface {
 	// Settings returns made-up credentials, complete but for base_url, that differ for each serial.
 	Settings(live bool, serial string) Settings

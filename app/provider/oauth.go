@@ -107,7 +107,7 @@ func HasFakeToken(r *http.Request, secret string) bool {
 // OAuth's refusal. expiresIn is a string or a number, as the provider spells it.
 func FakeGrant[T string | int](w http.ResponseWriter, known bool, secret string, expiresIn T) {
 	if !known {
-		FakeReply(w, http.StatusUnauthorized, map[string]string{"error": "invalid_client", "error_description": "Invalid client credentials"})
+		FakeReply(w, http.StatusUnauthorized, map[string]string{"error": "invalid_client", "error_description": "Simulated: wrong client credentials"})
 		return
 	}
 	FakeReply(w, http.StatusOK, struct {

@@ -6,9 +6,12 @@
 package provider
 
 import (
+	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/outbound"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
 
@@ -95,12 +98,27 @@ type APISpec struct {
 	TestURL, LiveURL string
 	// TestRate and LiveRate are the requests a minute allowed to one account. Zero means that none is published.
 	TestRate, LiveRate int
+	// ResetHeader, on a 429, tells when the minute of that limit ends.
+	ResetHeader string
 	// Delay is how long after a payment starts the provider allows it to be looked up.
 	Delay time.Duration
 	// IPv4Only is for providers whose allow-lists take IPv4 addresses alone.
 	IPv4Only bool
 	// ListingDepth is how far back a listing reaches. Zero means that no limit is published.
 	ListingDepth time.Duration
+}
+
+// RetryAfter returns the wait that a 429 asks for, or zero if it names none. The unit of a ResetHeader is not
+// published, so a value that is not a number of seconds within a minute costs the whole minute.
+func (api *APISpec) RetryAfter(header http.Header, now time.Time) time.Duration {
+	wait, reset := outbound.RetryAfter(header, now), header.Get(api.ResetHeader)
+	if wait > 0 || reset == "" {
+		return wait
+	}
+	if seconds, err := strconv.Atoi(reset); err == nil && seconds >= 0 && seconds < 60 {
+		return time.Duration(max(seconds, 1)) * time.Second
+	}
+	return time.Minute
 }
 
 // A Registration is a merchant's request to register a payment, as far as a provider may shape it.

@@ -20,9 +20,9 @@ type fake struct{}
 
 var fakeStates = map[payment.Status]struct{ status, code, message string }{
 	payment.Pending:   {"TIP", "DP00800001006", "Transaction in progress"},
-	payment.Succeeded: {"TS", "DP00800001001", "Transaction successful"},
+	payment.Succeeded: {"TS", "DP00800001001", "Simulated: transaction successful"},
 	payment.Failed:    {"TF", "DP00800001007", "Insufficient funds"},
-	payment.Cancelled: {"TF", "DP00800001008", "Transaction refused"},
+	payment.Cancelled: {"TF", "DP00800001008", "Simulated: transaction refused"},
 	payment.Expired:   {"TE", "DP00800001029", "Transaction expired"},
 }
 
@@ -69,7 +69,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 			case !provider.HasFakeToken(r, secret):
 				provider.FakeReply(w, http.StatusUnauthorized, map[string]string{"error": "invalid_token", "error_description": "The access token is invalid"})
 			case r.Header.Get("X-Country") != countryOf(account) || r.Header.Get("X-Currency") != string(account.Currency):
-				provider.FakeReply(w, http.StatusForbidden, map[string]string{"status_message": "The country or currency is not allowed"})
+				provider.FakeReply(w, http.StatusForbidden, map[string]string{"status_message": "Simulated: the country or currency is not allowed"})
 			default:
 				provider.FakeReply(w, http.StatusOK, reply(r))
 			}

@@ -62,7 +62,7 @@ func (fake) API(a provider.Account, sales provider.Sales) http.Handler {
 	mux.HandleFunc("POST "+loginPath, func(w http.ResponseWriter, r *http.Request) {
 		var given credentials
 		if json.NewDecoder(r.Body).Decode(&given) != nil || given != credentialsOf(a.Settings) {
-			provider.FakeReply(w, http.StatusUnprocessableEntity, fakeAnswer{Code: 1005, Status: "INVALID_CREDENTIALS"})
+			provider.FakeReply(w, http.StatusUnprocessableEntity, fakeAnswer{Code: 1005, Status: "Simulated: invalid credentials"})
 			return
 		}
 		provider.FakeReply(w, http.StatusOK, fakeAnswer{Code: 200, Status: "OK", Token: token, ExpiresIn: 86400})
@@ -70,7 +70,7 @@ func (fake) API(a provider.Account, sales provider.Sales) http.Handler {
 	mux.HandleFunc("GET "+paymentPath+"{id}", func(w http.ResponseWriter, r *http.Request) {
 		switch sale, found := lookup.Sale(r.Context(), sales, r.PathValue("id")); {
 		case r.Header.Get("Authorization") != "Bearer "+token:
-			provider.FakeReply(w, http.StatusUnprocessableEntity, fakeAnswer{Code: 1002, Status: "INVALID_TOKEN"})
+			provider.FakeReply(w, http.StatusUnprocessableEntity, fakeAnswer{Code: 1002, Status: "Simulated: invalid token"})
 		case !found:
 			provider.FakeReply(w, http.StatusUnprocessableEntity, fakeAnswer{Code: 404, Status: "NOT_FOUND"})
 		default:

@@ -61,11 +61,11 @@ func (fake) API(a provider.Account, sales provider.Sales) http.Handler {
 	mux.HandleFunc("POST "+checkPath, func(w http.ResponseWriter, r *http.Request) {
 		var given check
 		if json.NewDecoder(r.Body).Decode(&given) != nil || given != checkOf(a.Settings, given.TransactionID) {
-			provider.FakeReply(w, http.StatusUnauthorized, verdict{Code: "401", Message: "Unauthorized"})
+			provider.FakeReply(w, http.StatusUnauthorized, verdict{Code: "401", Message: "Simulated: wrong key"})
 		} else if sale, found := lookup.Sale(r.Context(), sales, string(given.TransactionID)); found {
 			provider.FakeReply(w, http.StatusOK, fakeVerdict(sale))
 		} else {
-			provider.FakeReply(w, http.StatusNotFound, verdict{Code: "404", Message: "Not found"})
+			provider.FakeReply(w, http.StatusNotFound, verdict{Code: "404", Message: "Simulated: not found"})
 		}
 	})
 	return mux

@@ -79,7 +79,7 @@ type fakeCall func(*http.Request) fakeResponse
 func (call fakeCall) behind(allowed func(*http.Request) bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !allowed(r) {
-			provider.FakeReply(w, http.StatusUnauthorized, fakeResponse{Status: "error", Message: "Invalid authorization key"})
+			provider.FakeReply(w, http.StatusUnauthorized, fakeResponse{Status: "error", Message: "Simulated: invalid authorization key"})
 		} else if answer := call(r); answer.Data == nil {
 			provider.FakeReply(w, http.StatusBadRequest, fakeResponse{Status: "error", Message: "No transaction was found for this id"})
 		} else {

@@ -38,19 +38,19 @@ func (fake) API(a provider.Account, sales provider.Sales) http.Handler {
 		var code, description string
 		switch sale, found := lookup.Sale(r.Context(), sales, request["transid"]); {
 		case err != nil || !request.Has("getTransactionStatus"):
-			code, description = "91", "Wrong parameters"
+			code, description = "91", "Simulated: wrong parameters"
 		case request["token"] != tokenOf(a.Settings):
-			code, description = "98", "Wrong credentials"
+			code, description = "98", "Simulated: wrong credentials"
 		case !found:
-			code, description = "94", "No such transaction"
+			code, description = "94", "Simulated: no such transaction"
 		case sale.Status == payment.Succeeded:
 			code, description = "0", "SUCCESS"
 		case sale.Status == payment.Pending:
 			code, description = "100", "Pending"
 		case sale.Status == payment.Failed:
-			code, description = "10", "Not enough funds"
+			code, description = "10", "Simulated: not enough funds"
 		default:
-			code, description = "92", "Timed out or cancelled"
+			code, description = "92", "Simulated: timed out or cancelled"
 		}
 		w.Header().Set("Content-Type", soap.ContentType)
 		_, _ = w.Write(soap.Envelope(fakeResponse, description, request["transid"], code)) // The caller has gone if this fails.

@@ -49,7 +49,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+tokenPath+"{$}", func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength != 0 {
-			provider.FakeReply(w, http.StatusBadRequest, problem{Message: "A token request has no body."})
+			provider.FakeReply(w, http.StatusBadRequest, problem{Message: "Simulated: a token request has no body."})
 			return
 		}
 		provider.FakeGrant(w, provider.MatchesSecret(r.Header.Get("Authorization"), provider.BasicAuth(account.Settings[apiUser], secret)), secret, 3600)
@@ -57,7 +57,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 	mux.HandleFunc("GET "+statusPath+"{id}", func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !provider.HasFakeToken(r, secret):
-			provider.FakeReply(w, http.StatusUnauthorized, problem{Message: "The access token is not valid."})
+			provider.FakeReply(w, http.StatusUnauthorized, problem{Message: "Simulated: the access token is not valid."})
 		case r.Header.Get(environmentHeader) != environment(account):
 			provider.FakeReply(w, http.StatusInternalServerError, problem{"NOT_ALLOWED_TARGET_ENVIRONMENT", "Access to target environment is forbidden."})
 		default:
@@ -72,7 +72,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !provider.MatchesSecret(r.Header.Get(keyHeader), account.Settings[subscriptionKey]) {
-			provider.FakeReply(w, http.StatusUnauthorized, problem{Message: "The subscription key is not valid."})
+			provider.FakeReply(w, http.StatusUnauthorized, problem{Message: "Simulated: the subscription key is not valid."})
 			return
 		}
 		mux.ServeHTTP(w, r)

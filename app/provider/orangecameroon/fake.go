@@ -57,7 +57,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 	})
 	mux.HandleFunc("GET "+statusPath+"{payToken}", func(w http.ResponseWriter, r *http.Request) {
 		if !provider.HasFakeToken(r, secret) || !provider.MatchesSecret(r.Header.Get(authHeader), account.Settings[authToken]) {
-			provider.FakeReply(w, http.StatusUnauthorized, fakeReply{Message: "Invalid credentials"})
+			provider.FakeReply(w, http.StatusUnauthorized, fakeReply{Message: "Simulated: invalid credentials"})
 			return
 		}
 		for _, sale := range sales.Find(r.Context(), r.PathValue("payToken")) {
@@ -66,7 +66,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 				return
 			}
 		}
-		provider.FakeReply(w, http.StatusNotFound, fakeReply{Message: "Transaction not found"})
+		provider.FakeReply(w, http.StatusNotFound, fakeReply{Message: "Simulated: transaction not found"})
 	})
 	return mux
 }

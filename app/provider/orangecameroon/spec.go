@@ -4,6 +4,7 @@
 package orangecameroon
 
 import (
+	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
@@ -65,3 +66,13 @@ func (Provider) Spec() *provider.Spec { return &spec }
 
 // Accounts implements provider.Provider.
 func (Provider) Accounts(s provider.Settings) []string { return []string{s[username]} }
+
+// Check implements provider.Checker. No sandbox address is public, and a test connection must not call the live one.
+func (Provider) Check(account provider.Account) error {
+	if !account.Live && account.Settings[provider.BaseURL] == "" {
+		return fault.Invalid("settings."+provider.BaseURL, lang.T(
+			"In test mode, give the API address that Orange gave you for testing.",
+			"En mode test, indiquez l’adresse d’API qu’Orange vous a remise pour les essais."))
+	}
+	return nil
+}

@@ -75,11 +75,11 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 		size, err := strconv.Atoi(cmp.Or(r.FormValue("size"), "20"))
 		switch {
 		case !provider.HasFakeToken(r, secret) || r.Header.Get(keyHeader) != account.Settings[apiKey]:
-			fakeProblem(w, http.StatusUnauthorized, "Invalid credentials")
+			fakeProblem(w, http.StatusUnauthorized, "Simulated: invalid credentials")
 		case r.Header.Get("Content-Type") != "application/json":
-			fakeProblem(w, http.StatusUnsupportedMediaType, "Content type not supported")
+			fakeProblem(w, http.StatusUnsupportedMediaType, "Simulated: content type not supported")
 		case err != nil || size < 1 || size > pageSize:
-			fakeProblem(w, http.StatusBadRequest, "Invalid page size")
+			fakeProblem(w, http.StatusBadRequest, "Simulated: invalid page size")
 		default:
 			found := fakeSearch(r, sales)
 			found = found[min(len(found), int(page)*size):]

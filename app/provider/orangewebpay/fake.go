@@ -61,7 +61,7 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 		case !provider.HasFakeToken(r, secret):
 			provider.FakeReply(w, http.StatusUnauthorized, fakeError{Code: 42, Message: "Expired credentials"})
 		case r.PathValue("country") != countryPath(account):
-			provider.FakeReply(w, http.StatusForbidden, fakeError{50, "Access denied", "The application has no access to this country"})
+			provider.FakeReply(w, http.StatusForbidden, fakeError{50, "Simulated: access denied", "Simulated: the application has no access to this country"})
 		case json.NewDecoder(r.Body).Decode(&asked) != nil || asked.OrderID == "" || asked.Amount == "" || asked.PayToken == "":
 			provider.FakeReply(w, http.StatusBadRequest, fakeError{Code: 23, Message: "Missing body field"})
 		default:

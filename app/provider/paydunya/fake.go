@@ -42,7 +42,7 @@ func fakeMessage(a provider.Account, sale provider.Sale) message {
 	case payment.Pending:
 		m.Status = "pending"
 	case payment.Failed:
-		m.Status, m.FailReason.Value = "failed", "Payment failed"
+		m.Status, m.FailReason.Value = "failed", "Simulated: payment failed"
 	default:
 		m.Status, m.FailReason.Value = "cancelled", "Payment cancelled"
 	}

@@ -50,7 +50,7 @@ var spec = provider.Spec{
 	Rules:        payment.Rules{MerchantIDs: true},
 	Callbacks:    provider.CallbackSpec{Headers: []string{signatureHeader}},
 	Registration: provider.RegistrationSpec{IDName: "reference"},
-	API:          provider.APISpec{TestURL: apiURL, LiveURL: apiURL, TestRate: 100, LiveRate: 600},
+	API:          provider.APISpec{TestURL: apiURL, LiveURL: apiURL, TestRate: 100, LiveRate: 600, ResetHeader: "X-Ratelimit-Reset"},
 }
 
 // Spec implements provider.Provider.

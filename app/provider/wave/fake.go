@@ -81,9 +81,9 @@ func (fake) API(account provider.Account, sales provider.Sales) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch secret := account.Settings[apiSigningSecret]; {
 		case r.Header.Get("Authorization") != "Bearer "+account.Settings[apiKey]:
-			provider.FakeReply(w, http.StatusUnauthorized, problem{"no-matching-api-key", "The API key is not known"})
+			provider.FakeReply(w, http.StatusUnauthorized, problem{"no-matching-api-key", "Simulated: the API key is not known"})
 		case secret != "" && !provider.MatchesStamped(r.Header.Get(signatureHeader), secret, "", nil):
-			provider.FakeReply(w, http.StatusUnauthorized, problem{"invalid-signature", "The request signature is wrong"})
+			provider.FakeReply(w, http.StatusUnauthorized, problem{"invalid-signature", "Simulated: the request signature is wrong"})
 		default:
 			mux.ServeHTTP(w, r)
 		}
