@@ -1,0 +1,3 @@
+package ui
+
+func dashboardRoutes() []Route { return nil }

@@ -1,0 +1,3 @@
+package ui
+
+func paymentRoutes() []Route { return nil }

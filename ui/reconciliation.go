@@ -1,0 +1,3 @@
+package ui
+
+func reconciliationRoutes() []Route { return nil }

@@ -1,0 +1,3 @@
+package ui
+
+func teamRoutes() []Route { return nil }
