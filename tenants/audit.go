@@ -15,6 +15,11 @@ import (
 // An Action names what was done, as "subject.verb". A page and the API call that does the same share one.
 type Action string
 
+// Traffic reports whether the action is a shop's daily business, which the payments' own timelines record.
+func (a Action) Traffic() bool {
+	return a == "payment.register" || a == "payment.check" || a == "payment.simulate"
+}
+
 // An Entry is one line of a tenant's audit log. It holds names and ids, never a value that was typed or shown.
 type Entry struct {
 	ID      int64

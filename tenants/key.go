@@ -140,6 +140,11 @@ func (s *Store) Keys(ctx context.Context, scope payment.Scope) ([]Key, error) {
 	return listKeys(keysOf(s.db.In(ctx), scope))
 }
 
+// KeysInBothModes is Keys for a whole tenant.
+func (s *Store) KeysInBothModes(ctx context.Context, tenant payment.TenantID) ([]Key, error) {
+	return listKeys(s.db.In(ctx).Where("tenant_id = ? AND revoked_at IS NULL", tenant))
+}
+
 func listKeys(query *gorm.DB) ([]Key, error) {
 	var rows []keyRow
 	if err := query.Order("id").Find(&rows).Error; err != nil {
@@ -154,13 +159,17 @@ func listKeys(query *gorm.DB) ([]Key, error) {
 
 // RevokeKey ends a key at once. Revoking it again changes nothing.
 func (s *Store) RevokeKey(ctx context.Context, scope payment.Scope, key KeyID) error {
-	err := database.Changed(s.db.In(ctx).Exec(
-		`UPDATE api_keys SET revoked_at = coalesce(revoked_at, ?) WHERE tenant_id = ? AND live = ? AND id = ?`,
-		s.now(), scope.Tenant, scope.Live, key))
-	if err != nil {
-		return fmt.Errorf("revoke %s: %w", key, err)
+	_, _, err := s.revoke(s.db.In(ctx), key, "tenant_id = ? AND live = ?", scope.Tenant, scope.Live)
+	return err
+}
+
+// revoke ends a key that has the given owner, and reports whether it worked until now.
+func (s *Store) revoke(db *gorm.DB, key KeyID, owner string, args ...any) (row keyRow, revoked bool, err error) {
+	if err := db.Where(owner, args...).Take(&row, "id = ?", key).Error; err != nil {
+		return row, false, fmt.Errorf("revoke %s: %w", key, database.Found(err))
 	}
-	return nil
+	result := db.Exec(`UPDATE api_keys SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL`, s.now(), key)
+	return row, result.RowsAffected > 0, result.Error
 }
 
 func keysOf(db *gorm.DB, scope payment.Scope) *gorm.DB {

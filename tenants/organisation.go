@@ -7,7 +7,6 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/id"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
@@ -82,13 +81,9 @@ func (s *Store) CreateOrganisationKey(ctx context.Context, by Actor, organisatio
 func (s *Store) RevokeOrganisationKey(ctx context.Context, by Actor, organisation OrganisationID, key KeyID) error {
 	place := Place{Organisation: organisation}
 	return s.administer(ctx, by, place, func(tx *gorm.DB) error {
-		var row keyRow
-		if err := tx.Take(&row, "organisation_id = ? AND id = ?", organisation, key).Error; err != nil {
-			return database.Found(err)
-		}
-		revoked := organisationKeys(tx, organisation).Where("id = ?", key).Update("revoked_at", s.now())
-		if revoked.RowsAffected == 0 {
-			return revoked.Error
+		row, revoked, err := s.revoke(tx, key, "organisation_id = ?", organisation)
+		if !revoked {
+			return err
 		}
 		if err := tx.Exec(`DELETE FROM invitations WHERE organisation_id = ? AND key_id = ?`, organisation, key).Error; err != nil {
 			return err
@@ -106,4 +101,15 @@ func (s *Store) IssueKey(ctx context.Context, by Actor, tenant Place, live bool,
 		return s.audit(tx, tenant, by, Entry{Live: &live, Action: "key.create", Subject: key.ID.String()})
 	})
 	return key, text, err
+}
+
+// WithdrawKey is [Store.RevokeKey], in either mode, for someone who administers the tenant from outside it.
+func (s *Store) WithdrawKey(ctx context.Context, by Actor, tenant Place, key KeyID) error {
+	return s.administer(ctx, by, tenant, func(tx *gorm.DB) error {
+		row, revoked, err := s.revoke(tx, key, "tenant_id = ?", tenant.Tenant)
+		if !revoked {
+			return err
+		}
+		return s.audit(tx, tenant, by, Entry{Live: &row.Live, Action: "key.revoke", Subject: key.String()})
+	})
 }

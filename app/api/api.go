@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -14,9 +15,9 @@ import (
 
 	"github.com/pokea-gateway/pokea/app"
 	"github.com/pokea-gateway/pokea/app/edge"
+	"github.com/pokea-gateway/pokea/app/limit"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/period"
-	"github.com/pokea-gateway/pokea/tenants"
 )
 
 type api struct {
@@ -30,13 +31,14 @@ func Mount(router *fiber.App, services *app.Services) {
 	config.Info.Description = "One signed event for each real change to a payment. Amounts are in minor units."
 	config.Servers = []*huma.Server{{URL: services.PublicURL}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
-		"key": {Type: "http", Scheme: "bearer", Description: "An API key. It belongs to one tenant and one mode, and so does all that it creates."},
+		"key":             {Type: "http", Scheme: "bearer", Description: "An API key. It belongs to one tenant and one mode, and so does all that it creates."},
+		"organisationKey": {Type: "http", Scheme: "bearer", Description: "An organisation's key. It manages tenants, and can call nothing else."},
 	}
 	config.Security = []map[string][]string{{"key": {}}}
 	config.CreateHooks, config.DocsPath, config.SchemasPath = nil, "", ""
 
 	a := &api{Services: services}
-	router.Use("/v1", a.authenticate)
+	router.Use("/v1", newGate(services, keyRate, failureRate).admit, a.audit, asJSON)
 	a.huma = humafiber.NewV2(router, config)
 	a.connections()
 	a.callbacks()
@@ -48,6 +50,7 @@ func Mount(router *fiber.App, services *app.Services) {
 	a.reconciliation()
 	a.reports()
 	a.alerts()
+	a.tenants()
 	router.Use("/v1", func(*fiber.Ctx) error {
 		return fiber.NewError(fiber.StatusNotFound, "The API has no such call. See /openapi.json.")
 	})
@@ -68,32 +71,13 @@ func init() {
 	}
 }
 
-type callerKey struct{}
-
-// A caller is the API key behind a request.
-type caller struct{ tenants.Key }
-
-// person is how the caller is named in what it accepts or releases.
-func (c caller) person() string { return "API key " + strings.TrimSpace(c.Name+" …"+c.Ending) }
-
-func (a *api) authenticate(c *fiber.Ctx) error {
-	scheme, text, _ := strings.Cut(strings.TrimSpace(c.Get(fiber.HeaderAuthorization)), " ")
-	key, err := tenants.Key{}, error(fiber.NewError(fiber.StatusUnauthorized, "Send an API key in the header Authorization: Bearer <key>."))
-	if strings.EqualFold(scheme, "Bearer") {
-		key, err = a.Tenants.Authenticate(c.UserContext(), strings.TrimSpace(text))
-	}
-	if err != nil {
-		c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
-		return err
-	}
-	c.SetUserContext(context.WithValue(c.UserContext(), callerKey{}, caller{key}))
-	c.Set(fiber.HeaderCacheControl, "no-store")
+// asJSON readies a body for Huma, which reads a stream. Every body is JSON, whatever curl -d calls it.
+func asJSON(c *fiber.Ctx) error {
 	if !c.Request().IsBodyStream() {
 		body := c.Request().Body()
 		if payment.TooDeep(body) {
 			return fiber.NewError(fiber.StatusUnprocessableEntity, "The body is nested too deeply.")
 		}
-		// Huma reads a stream. Every body is JSON, whatever curl -d calls it.
 		c.Request().SetBodyStream(bytes.NewReader(body), len(body))
 		c.Request().Header.SetContentType(fiber.MIMEApplicationJSON)
 	}
@@ -125,20 +109,36 @@ func routeEmpty[In any](a *api, op operation, handle func(context.Context, calle
 
 func register[In, Out any](a *api, op operation, handle func(context.Context, caller, *In) (*Out, error)) {
 	method, path, _ := strings.Cut(op.call, " ")
+	var security []map[string][]string
+	if forOrganisations(path) {
+		security = []map[string][]string{{"organisationKey": {}}}
+	}
+	action := actions[op.call]
 	huma.Register(a.huma, huma.Operation{
 		Method: method, Path: path, OperationID: op.id, Tags: []string{op.tag}, Summary: op.summary, DefaultStatus: op.status,
-		MaxBodyBytes: edge.MaxBody + 1, BodyReadTimeout: -1,
+		MaxBodyBytes: edge.MaxBody + 1, BodyReadTimeout: -1, Security: security,
 	}, func(ctx context.Context, in *In) (*Out, error) {
 		who, ok := ctx.Value(callerKey{}).(caller)
 		if !ok {
 			return nil, edge.NewProblem(http.StatusUnauthorized, "Send an API key.")
 		}
+		if err := a.Ration(ctx, who.Scope.Tenant, action); err != nil {
+			return nil, a.explain(op, err)
+		}
 		out, err := handle(ctx, who, in)
 		if err != nil {
-			return nil, edge.Explain(a.Log, op.call, err)
+			return nil, a.explain(op, err)
 		}
 		return out, nil
 	})
+}
+
+func (a *api) explain(op operation, err error) error {
+	problem := edge.Explain(a.Log, op.call, err)
+	if wait := limit.RetryAfter(err); wait > 0 {
+		return huma.ErrorWithHeaders(problem, http.Header{fiber.HeaderRetryAfter: {strconv.Itoa(wait)}})
+	}
+	return problem
 }
 
 // ByID is the input of a call on one record.
