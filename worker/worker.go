@@ -59,7 +59,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	mux.HandleFunc(string(task.Poll), wake(runner.Wake))
 	mux.HandleFunc(string(task.Dead), w.archive)
 	mux.HandleFunc(string(task.Revived), w.unarchive)
-	for queue, check := range map[string]time.Duration{task.DefaultQueue: taskCheck, task.DeadQueue: w.Sweep} {
+	for queue, check := range map[string]time.Duration{task.DefaultQueue: taskCheck, task.DeadQueue: min(w.Sweep, DefaultSweep)} {
 		server := asynq.NewServerFromRedisClient(w.Redis, asynq.Config{
 			Queues: map[string]int{queue: 1}, Concurrency: 4, TaskCheckInterval: check, DelayedTaskCheckInterval: time.Second,
 			Logger: &asynqLog{log: w.Log, rarely: rate.Sometimes{Interval: time.Minute}}, LogLevel: asynq.WarnLevel, ShutdownTimeout: time.Second,

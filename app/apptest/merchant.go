@@ -128,3 +128,10 @@ func (m *Merchant) WantEvents(want ...payment.EventType) []payment.Event {
 	}
 	return events
 }
+
+// UseSecret has the merchant verify with another secret.
+func (m *Merchant) UseSecret(secret string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.Secret = secret
+}

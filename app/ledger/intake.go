@@ -189,7 +189,7 @@ func (in *Intake) commit(batch []*arrival, wait bool) (busy []int64, err error) 
 			}
 			callbacks = append(callbacks, callback)
 		}
-		callbackColumns.Queue(tx.SQL, insertCallbacks, callbacks)
+		tx.keep(callbacks)
 		return nil
 	})
 	return busy, err

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -103,11 +104,6 @@ func (tx *Tx) record(e *Entry) (*Callback, error) {
 			return nil, err
 		}
 	}
-	if callback.State == Rejected {
-		tx.SQL.Queue(`DELETE FROM callbacks WHERE connection_id = $1 AND id IN (SELECT id FROM callbacks
-			WHERE connection_id = $1 AND state = 'rejected' AND id <> $2 ORDER BY id DESC OFFSET $3)`,
-			callback.ConnectionID, callback.ID, MaxRejected)
-	}
 	o := e.Observation
 	if o == nil {
 		return &callback, nil
@@ -128,6 +124,19 @@ func (tx *Tx) record(e *Entry) (*Callback, error) {
 		callback.State, callback.Reason = Applied, "" // It claims nothing that is not already proven.
 	}
 	return &callback, nil
+}
+
+// keep stores new callbacks, and drops the oldest rejected ones of each connection that now has too many.
+func (tx *Tx) keep(callbacks []*Callback) {
+	callbackColumns.Queue(tx.SQL, insertCallbacks, callbacks)
+	var trimmed []payment.ConnectionID
+	for _, c := range callbacks {
+		if c.State == Rejected && !slices.Contains(trimmed, c.ConnectionID) {
+			trimmed = append(trimmed, c.ConnectionID)
+			tx.SQL.Queue(`DELETE FROM callbacks WHERE ctid = ANY(ARRAY(SELECT ctid FROM callbacks
+				WHERE connection_id = $1 AND state = ANY('{rejected}') ORDER BY state DESC, id DESC OFFSET $2))`, c.ConnectionID, MaxRejected)
+		}
+	}
 }
 
 // passOn makes a notice's event, unless the same body has been passed on before.

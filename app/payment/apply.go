@@ -30,10 +30,7 @@ func (b *Book) Apply(o *Observation, heardAt time.Time) Outcome {
 		p.lookUp = true
 	}
 	p = b.settle(p)
-	for _, parted := range b.parted {
-		b.settle(b.survivor(parted))
-	}
-	b.parted = nil
+	b.settleParted()
 	return Outcome{Payment: b.survivor(p).ID, Duplicate: duplicate}
 }
 

@@ -52,6 +52,8 @@ func (b *Book) Register(ids *Observation, r Registration) (ID, error) {
 		keys = []Key{b.connection.Rules.ReferenceKey(r.Reference)}
 	}
 	first := b.owner(keys[0])
+	b.testLinkByTerms(first, &r)
+	defer b.settleParted()
 	p := b.survivor(first)
 	for _, known := range []*page{first, p} {
 		if known != nil && known.registered() {
@@ -72,6 +74,9 @@ func (b *Book) Register(ids *Observation, r Registration) (ID, error) {
 	}
 	p.TransactionID = cmp.Or(p.TransactionID, ids.TransactionID)
 	p.Registration = &r
+	if first != nil && first != p {
+		first.Registration, first.changed = &r, true // They are its own if it is parted from its twin.
+	}
 	b.tie(p, keys...)
 	if r.Expectation {
 		for _, attempt := range b.underReference(r.Reference) {

@@ -136,20 +136,52 @@ func (b *Book) testLinks(o *Observation, found []*page) {
 		return
 	}
 	for _, p := range found {
-		link := p.Link
-		if link == nil {
-			continue
+		if p.Link != nil && (p.TransactionID != o.TransactionID || p.Receipt != o.Receipt) {
+			b.part(p)
+		} else if p.Link != nil {
+			p.Link, p.changed = nil, true
 		}
-		p.Link, p.changed = nil, true
-		twin := b.byID(link.Twin)
-		if twin == nil || p.TransactionID == o.TransactionID && p.Receipt == o.Receipt {
-			continue
-		}
-		p.Facts, p.Registration, p.Heard = link.Facts, link.Registration, link.Heard
-		twin.MergedInto, twin.changed = ID{}, true
-		if p.Reported.Status == Reversed && twin.Receipt != "" {
-			twin.Reported = p.Reported // A reversal names the receipt, so it was the twin's.
-		}
-		b.parted = append(b.parted, p, twin)
 	}
+}
+
+// testLinkByTerms holds the link of the half that is being registered against its terms. If it stands and
+// that half is the survivor, the link keeps them for the day when it is parted.
+func (b *Book) testLinkByTerms(half *page, r *Registration) {
+	p := b.survivor(half)
+	switch {
+	case p == nil || p.Link == nil || half.registered():
+	case contradict(p.Gross(), r.Price) || contradict(FoldReference(p.OrderReference()), FoldReference(r.Reference)):
+		b.part(p)
+	case half == p:
+		link := *p.Link
+		link.Registration, p.Link = r, &link
+	}
+}
+
+// part undoes a link.
+func (b *Book) part(p *page) {
+	link := p.Link
+	p.Link, p.changed = nil, true
+	twin := b.byID(link.Twin)
+	if twin == nil {
+		return
+	}
+	p.Facts, p.Registration, p.Heard = link.Facts, link.Registration, link.Heard
+	twin.MergedInto, twin.changed = ID{}, true
+	if p.Reported.Status == Reversed && twin.Receipt != "" {
+		twin.Reported = p.Reported // A reversal names the receipt, so it was the twin's.
+	}
+	b.parted = append(b.parted, p, twin)
+}
+
+// settleParted draws the consequences for the twins that have just been parted. An announced half gets a gap if
+// its real twin may be one that was announced while the wrong link hid it.
+func (b *Book) settleParted() {
+	for _, parted := range b.parted {
+		p := b.settle(b.survivor(parted))
+		if p.Credited && b.halfOf(p) != Whole && slices.ContainsFunc(b.twinsOf(p), func(twin *page) bool { return twin.Credited }) {
+			p.CreditedTwice = true
+		}
+	}
+	b.parted = nil
 }
