@@ -34,17 +34,21 @@ func francs(n int64) payment.Money { return payment.Money{Minor: n, Currency: "X
 
 var months = []month{{
 	name: "Orange Money repeats", country: "SN", provider: "orange-sonatel", orders: 1400, price: francs(9500), repeated: 11, times: 5,
-	duplicateRate: "0.8%", blocked: 104_500, page: []string{"104 500 FCFA", "0,8 %", "13 300 000 FCFA"},
+	duplicateRate: "0.8%", blocked: 104_500,
+	page: []string{"Doubles crédits évités 104 500 FCFA 0,8 % 11 paiements", "Encaissé 13 300 000 FCFA 1 400 paiements"},
 }, {
 	name: "M-Pesa repeats", country: "KE", provider: "mpesa", orders: 1400, price: payment.Money{Minor: 1600_00, Currency: "KES"}, repeated: 11, times: 4,
 	settings:      provider.Settings{"consumer_key": "", "consumer_secret": "", "passkey": ""},
-	duplicateRate: "0.8%", blocked: 17_600_00, page: []string{"KES 17,600", "0.8%", "KES 2,240,000"},
+	duplicateRate: "0.8%", blocked: 17_600_00,
+	page: []string{"Double credits blocked KES 17,600 0.8% 11 payments", "Collected KES 2,240,000 1,400 payments"},
 }, {
 	name: "CinetPay repeats", country: "CI", provider: "cinetpay", registered: true, orders: 900, price: francs(18_000), repeated: 23, times: 8,
-	duplicateRate: "2.6%", blocked: 414_000, page: []string{"414 000 FCFA", "2,6 %", "16 200 000 FCFA"},
+	duplicateRate: "2.6%", blocked: 414_000,
+	page: []string{"Doubles crédits évités 414 000 FCFA 2,6 % 23 paiements", "Encaissé 16 200 000 FCFA 900 paiements"},
 }, {
 	name: "Orange Money loses callbacks", country: "CI", provider: "orange-webpay", registered: true, orders: 800, price: francs(12_500), silent: 24, unpaid: 12,
-	duplicateRate: "0.0%", restored: 150_000, page: []string{"150 000 FCFA", "1,5 %", "9 850 000 FCFA"},
+	duplicateRate: "0.0%", restored: 150_000,
+	page: []string{"Paiements retrouvés 150 000 FCFA 1,5 % 12 paiements", "Encaissé 9 850 000 FCFA 788 paiements"},
 }}
 
 func TestAMonthShowsExactlyItsFigures(t *testing.T) {
@@ -78,7 +82,7 @@ func TestAMonthShowsExactlyItsFigures(t *testing.T) {
 			apptest.Equal(t, "days", len(got.Groups), salesDays)
 			apptest.Equal(t, "rows behind duplicates", len(apptest.List[payment.View](shop, "/v1/payments?figure=duplicates")), m.repeated)
 			apptest.Equal(t, "rows behind lost", len(apptest.List[payment.View](shop, "/v1/payments?figure=lost")), m.silent-m.unpaid)
-			wantOnDashboard(t, shop, m.page)
+			shop.Visitor().Get("/dashboard").Want(http.StatusOK, m.page...)
 		})
 	}
 }
@@ -132,4 +136,3 @@ func (m month) order(t *testing.T, account *apptest.Account, n int) {
 		}
 	}
 }
-func wantOnDashboard(t *testing.T, shop *apptest.Shop, texts []string) {}
