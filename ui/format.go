@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/delivery"
@@ -51,23 +50,8 @@ func statusTone(s payment.Status) tone {
 
 // failure says why an attempt failed, and what to do about it.
 func (r *request) failure(a delivery.Attempt) string {
-	if a.Failure != delivery.FailureStatus {
-		return r.T("failure."+string(a.Failure), "Status", a.Status)
-	}
-	key := "failure.status"
-	switch {
-	case a.Status == http.StatusUnauthorized, a.Status == http.StatusForbidden, a.Status == 419: // Laravel's CSRF refusal
-		key = "failure.denied"
-	case a.Status == http.StatusNotFound, a.Status == http.StatusMethodNotAllowed:
-		key = "failure.no_route"
-	case a.Status == http.StatusTooManyRequests:
-		key = "failure.limited"
-	case a.Status >= http.StatusBadGateway && a.Status <= http.StatusGatewayTimeout:
-		key = "failure.down"
-	case a.Status >= http.StatusInternalServerError:
-		key = "failure.crashed"
-	}
-	return r.T(key, "Status", a.Status)
+	d := a.Diagnose()
+	return d.Cause.In(r.Lang) + " " + d.Remedy.In(r.Lang)
 }
 
 // cause says why a call to a provider failed, and what to do about it.

@@ -87,6 +87,9 @@ func (r *request) admit(route Route) error {
 }
 
 func (r *request) run(route Route) error {
+	if err := r.Ration(r.ctx, r.Shop.ID, tenants.Action(route.Action)); err != nil {
+		return err
+	}
 	if err := route.handle(r); err != nil {
 		return err
 	}
