@@ -101,6 +101,21 @@ func ParseCountry(typed string) (Country, error) {
 		lang.T("Choose one of these countries: %s.", "Choisissez l’un de ces pays : %s.").With(strings.Join(codes, ", ")))
 }
 
+// GuessCountry returns the first country that an Accept-Language header names, as fr-SN does, or else that one of
+// its languages suggests, as Wolof does. It is the zero Country if there is none.
+func GuessCountry(acceptLanguage string) Country {
+	tags, _, _ := language.ParseAcceptLanguage(acceptLanguage) // A malformed header names none.
+	for _, least := range []language.Confidence{language.Exact, language.Low} {
+		for _, tag := range tags {
+			region, confidence := tag.Region()
+			if i := slices.IndexFunc(countries, func(c Country) bool { return c.Code == region.String() }); i >= 0 && confidence >= least {
+				return countries[i]
+			}
+		}
+	}
+	return Country{}
+}
+
 // bare keeps only letters and digits, in upper case and without accents.
 func bare(text string) string {
 	return strings.Map(func(r rune) rune {
