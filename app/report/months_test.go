@@ -97,6 +97,7 @@ func (m month) play(t *testing.T, g *apptest.Gateway) *apptest.Shop {
 		CREATE TRIGGER no_wait BEFORE INSERT OR UPDATE ON provider_sessions FOR EACH ROW EXECUTE FUNCTION no_wait()`)
 	apptest.Must(t, err)
 	shop := g.Shop(m.country)
+	shop.Visitor() // The owner sets a password before the link expires.
 	account := shop.Connect(m.provider, m.settings)
 	for day := range salesDays {
 		g.Clock.Set(apptest.Epoch.AddDate(0, 0, 7*day))
