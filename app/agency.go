@@ -27,9 +27,7 @@ func (s *Services) AddShop(ctx context.Context, by tenants.Actor, shop tenants.A
 	} else if err != nil {
 		return tenants.Created{}, err
 	}
-	if shop.Country == "" {
-		shop.Country, shop.Language = model.Country, cmp.Or(shop.Language, string(model.Language))
-	}
+	shop.Country, shop.Language = cmp.Or(shop.Country, model.Country), cmp.Or(shop.Language, string(model.Language))
 	shop.Furnish = func(tx *gorm.DB, t tenants.Tenant) error { return s.Deliveries.CopyEndpoints(tx, model.ID, t.ID) }
 	return s.Tenants.AddTenant(ctx, by, shop)
 }

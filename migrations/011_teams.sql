@@ -30,6 +30,7 @@ CREATE TABLE audit_entries (
     at        timestamptz NOT NULL,
     live      boolean, -- null for what belongs to neither mode
     actor     text NOT NULL,
+    by_key    boolean NOT NULL,
     address   text NOT NULL,
     action    text NOT NULL,
     subject   text NOT NULL,

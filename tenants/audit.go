@@ -24,8 +24,9 @@ func (a Action) Traffic() bool {
 type Entry struct {
 	ID      int64
 	At      time.Time
-	Live    *bool // nil for what belongs to neither mode
-	Actor   string
+	Live    *bool  // nil for what belongs to neither mode
+	Actor   string // an email address, or a key's label
+	ByKey   bool
 	Address string
 	Action  Action
 	Subject string // what it was done to: an id, an address or a name
@@ -47,10 +48,10 @@ func (s *Store) audit(db *gorm.DB, place Place, by Actor, e Entry) error {
 	if place.Whole() {
 		where = "organisation_id = @organisation"
 	}
-	err := db.Exec(`INSERT INTO audit_entries (tenant_id, at, live, actor, address, action, subject, role)
-		SELECT id, @at, @live, @actor, @address, @action, @subject, @role FROM tenants WHERE `+where,
+	err := db.Exec(`INSERT INTO audit_entries (tenant_id, at, live, actor, by_key, address, action, subject, role)
+		SELECT id, @at, @live, @actor, @key, @address, @action, @subject, @role FROM tenants WHERE `+where,
 		sql.Named("tenant", place.Tenant), sql.Named("organisation", place.Organisation), sql.Named("at", s.now()),
-		sql.Named("live", e.Live), sql.Named("actor", by.Name), sql.Named("address", e.Address),
+		sql.Named("live", e.Live), sql.Named("actor", by.Name), sql.Named("key", !by.Key.IsZero()), sql.Named("address", e.Address),
 		sql.Named("action", e.Action), sql.Named("subject", e.Subject), sql.Named("role", e.Role)).Error
 	if err != nil {
 		return fmt.Errorf("write %s in the audit log: %w", e.Action, err)
@@ -68,4 +69,14 @@ func (s *Store) AuditLog(ctx context.Context, tenant payment.TenantID, only Acti
 	err = database.Where(s.db.In(ctx).Table("audit_entries").Where("tenant_id = ?", tenant),
 		database.If("action = ?", only), database.If("id < ?", after)).Order("id DESC").Limit(paging.Fetch()).Find(&entries).Error
 	return database.NewPage(paging, entries, func(e *Entry) int64 { return e.ID }, func(e *Entry) Entry { return *e }), err
+}
+
+// AuditedActions lists the actions that a tenant's log holds. It reads one index entry for each.
+func (s *Store) AuditedActions(ctx context.Context, tenant payment.TenantID) (actions []Action, err error) {
+	err = s.db.In(ctx).Raw(`WITH RECURSIVE seen AS (
+		SELECT min(action) AS action FROM audit_entries WHERE tenant_id = @tenant
+		UNION ALL SELECT (SELECT min(action) FROM audit_entries WHERE tenant_id = @tenant AND action > seen.action)
+			FROM seen WHERE seen.action IS NOT NULL
+	) SELECT action FROM seen WHERE action IS NOT NULL`, sql.Named("tenant", tenant)).Scan(&actions).Error
+	return actions, err
 }

@@ -34,14 +34,14 @@ type Consent struct {
 }
 
 // Staff lists the members of a tenant who have no other role in its organisation, such as its own accountant.
-func (s *Store) Staff(ctx context.Context, tenant Tenant) ([]Member, error) {
+func (s *Store) Staff(ctx context.Context, tenant Place) ([]Member, error) {
 	return staff(s.db.In(ctx), tenant)
 }
 
-func staff(db *gorm.DB, tenant Tenant) (all []Member, err error) {
+func staff(db *gorm.DB, tenant Place) (all []Member, err error) {
 	err = memberships(db).Where(`m.organisation_id = ? AND m.tenant_id = ? AND NOT EXISTS (
 		SELECT FROM memberships o WHERE o.user_id = m.user_id AND o.organisation_id = m.organisation_id AND o.id <> m.id)`,
-		tenant.Organisation, tenant.ID).Order("u.email").Find(&all).Error
+		tenant.Organisation, tenant.Tenant).Order("u.email").Find(&all).Error
 	return all, err
 }
 
@@ -86,7 +86,7 @@ func (s *Store) TakeOver(ctx context.Context, by Actor, token string, consent Co
 }
 
 func (s *Store) move(tx *gorm.DB, by Actor, tenant *Tenant, to OrganisationID, keep []MembershipID) error {
-	members, err := staff(tx, *tenant)
+	members, err := staff(tx, tenant.Place())
 	if err != nil {
 		return err
 	}

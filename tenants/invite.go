@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -11,8 +12,12 @@ import (
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
 	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/limit"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
+
+// invitationRate holds even with no mail, since each link can make an account.
+var invitationRate = limit.Rule{Name: "invitations", Count: 200, Per: 24 * time.Hour}
 
 // NewInvitation describes an invitation.
 type NewInvitation struct {
@@ -71,6 +76,9 @@ func (s *Store) invite(tx *gorm.DB, by Actor, email string, role Role, places ..
 	row := invitationRow{
 		Invitation: Invitation{Email: email, Role: role, Inviter: by.Name, Mailed: s.Mail.Enabled(), ExpiresAt: s.now().Add(InvitationLife)},
 		Hash:       digest(token), UserID: by.User, KeyID: by.Key,
+	}
+	if err := s.limits.TakeIn(tx, invitationRate.For(limit.ID(organisation))); err != nil {
+		return "", err
 	}
 	if err := tx.Exec(`DELETE FROM invitations WHERE organisation_id = ? AND expires_at <= ?`, organisation, s.now()).Error; err != nil {
 		return "", err

@@ -3,6 +3,7 @@ package tenants
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // A small container has no zone files.
@@ -41,6 +42,12 @@ func (t Tenant) Zone() *time.Location {
 	}
 	zones.Store(t.TimeZone, zone)
 	return zone
+}
+
+// Answers reports whether a search is for the tenant: its id, or part of its name whatever the case and accents.
+func (t Tenant) Answers(search string) bool {
+	part := bare(search)
+	return search == t.ID.String() || part != "" && strings.Contains(bare(t.Name), part)
 }
 
 // Tenant loads a tenant.
