@@ -50,7 +50,7 @@ func acceptInvitation(r *request) error {
 	if err := r.Tenants.Accept(r.ctx, r.actor(), r.param("token")); err != nil {
 		return r.again(err, showInvitation)
 	}
-	return r.welcome(offer)
+	return r.joined(offer)
 }
 
 func joinByInvitation(r *request) error {
@@ -65,10 +65,10 @@ func joinByInvitation(r *request) error {
 	if r.startSession(session); offer.Handover() {
 		return r.redirect(r.invitationPath())
 	}
-	return r.welcome(offer)
+	return r.joined(offer)
 }
 
-func (r *request) welcome(offer tenants.Offer) error {
+func (r *request) joined(offer tenants.Offer) error {
 	home := "/shops"
 	if len(offer.TenantNames) == 1 {
 		home = "/dashboard"
