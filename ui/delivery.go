@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"net/url"
+	"time"
+
+	"github.com/pokea-gateway/pokea/app/delivery"
+	"github.com/pokea-gateway/pokea/app/id"
+)
+
+// watchFor is how long after a delivery falls due its page goes on refreshing.
+const watchFor = 30 * time.Second
+
+// endpointsByID are a scope's endpoints, less the deleted ones.
+type endpointsByID map[delivery.EndpointID]delivery.Endpoint
+
+func loadEndpointsByID(r *request) (endpointsByID, error) {
+	endpoints, err := r.Deliveries.Endpoints(r.ctx, r.Scope)
+	all := endpointsByID{}
+	for _, e := range endpoints {
+		all[e.ID] = e
+	}
+	return all, err
+}
+
+// host names an endpoint in a sentence.
+func (all endpointsByID) host(r *request, endpoint delivery.EndpointID) string {
+	if address, err := url.Parse(all[endpoint].URL); err == nil && address.Host != "" {
+		return address.Host
+	}
+	return r.T("deliveries.endpoint_deleted")
+}
+
+// address tells an endpoint from its neighbours. It leaves out the query, which may hold a token.
+func (all endpointsByID) address(r *request, endpoint delivery.EndpointID) string {
+	if address, err := url.Parse(all[endpoint].URL); err == nil && address.Host != "" {
+		return address.Host + address.Path
+	}
+	return all.host(r, endpoint)
+}
+
+// troubled reports whether a delivery needs more than a moment to arrive.
+func (all endpointsByID) troubled(d *delivery.Delivery) bool {
+	_, failing := d.Failing(all[d.EndpointID])
+	return failing || d.State == delivery.Pending && all[d.EndpointID].Paused
+}
+
+// advice says why a troubled delivery has not arrived, and what to do.
+func (all endpointsByID) advice(r *request, d *delivery.Delivery) string {
+	attempt, failing := d.Failing(all[d.EndpointID])
+	switch {
+	case all[d.EndpointID].Paused && attempt.Failure != delivery.FailureGone:
+		return r.T("deliveries.paused")
+	case failing && attempt.Failure == "":
+		return r.T("deliveries.spared")
+	}
+	return r.failure(attempt)
+}
+
+// outlook says what will become of a delivery.
+func (all endpointsByID) outlook(r *request, d *delivery.Delivery) string {
+	switch {
+	case d.State != delivery.Pending:
+		return r.T("deliveries.outlook." + string(d.State))
+	case all[d.EndpointID].Paused:
+		return r.T("deliveries.outlook.paused")
+	case d.DueAt == nil:
+		return r.T("deliveries.outlook.in_line")
+	case d.DueAt.After(r.Now()):
+		return r.T("deliveries.outlook.retry", "When", r.relative(*d.DueAt), "Time", r.time(*d.DueAt))
+	}
+	return r.T("deliveries.outlook.sending")
+}
+
+// standing sums up a delivery that is still open.
+func (all endpointsByID) standing(r *request, d *delivery.Delivery) string {
+	if !all.troubled(d) {
+		return all.outlook(r, d)
+	}
+	return r.T("deliveries.not_reached", "Site", all.host(r, d.EndpointID)) + " " + all.advice(r, d) + " " + all.outlook(r, d)
+}
+
+// watchDeliveries refreshes the page while one of them is being sent.
+func watchDeliveries(r *request, all endpointsByID, deliveries ...delivery.Delivery) {
+	for _, d := range deliveries {
+		if d.DueAt != nil && !all[d.EndpointID].Paused && !d.DueAt.After(r.Now()) && r.Now().Sub(*d.DueAt) < watchFor {
+			r.refreshIn(2)
+		}
+	}
+}
+
+func deliveryTone(state delivery.State) tone {
+	return map[delivery.State]tone{delivery.Pending: info, delivery.Delivered: good, delivery.Dead: bad, delivery.Superseded: neutral}[state]
+}
+
+// attemptOutcome is the shortest name for what came of an attempt.
+func attemptOutcome(r *request, a delivery.Attempt) string {
+	if a.Status != 0 {
+		return r.T("deliveries.http", "Status", a.Status)
+	}
+	return r.T("deliveries.short." + string(a.Failure))
+}
+
+func showDelivery(r *request) error {
+	d, err := r.Deliveries.Delivery(r.ctx, r.Scope, id.Parse[delivery.ID](r.param("id")))
+	if err != nil {
+		return err
+	}
+	if !d.PaymentID.IsZero() {
+		return r.redirect("/payments/" + d.PaymentID.String())
+	}
+	endpoints, err := loadEndpointsByID(r)
+	if err != nil {
+		return err
+	}
+	watchDeliveries(r, endpoints, d)
+	return r.render(deliveryPage(r, endpoints, &d))
+}
