@@ -22,8 +22,10 @@ const (
 const (
 	// gather is how long results wait for others, so that they are written together.
 	gather = 2 * time.Millisecond
-	// giveWay is the longest that a round waits for a burst of callbacks to be acknowledged.
-	giveWay    = 50 * time.Millisecond
+	// A provider gives up after two seconds and a merchant's event can wait, so in a burst of callbacks rounds are
+	// giveWay apart. That lasts for maxGiveWay at most, or a load that never ends would build a backlog.
+	giveWay    = 500 * time.Millisecond
+	maxGiveWay = 10 * time.Second
 	errorPause = 500 * time.Millisecond
 )
 
@@ -48,6 +50,8 @@ type Sender struct {
 	perEndpoint map[EndpointID]int
 	perTenant   map[payment.TenantID]int
 	inFlight    int
+	givenWay    time.Duration // to the present burst
+	lastBusy    time.Time
 }
 
 // NewSender returns a Sender, which sends while [Sender.Run] runs.
@@ -102,8 +106,15 @@ func (s *Sender) linger() {
 	if s.inFlight > 1 {
 		time.Sleep(gather)
 	}
-	for waited := time.Duration(0); waited < giveWay && s.busy(); waited += giveWay / 10 {
-		time.Sleep(giveWay / 10)
+	const step = 5 * time.Millisecond
+	for waited := time.Duration(0); waited < giveWay && s.givenWay < maxGiveWay && s.busy(); waited += step {
+		time.Sleep(step)
+		s.givenWay += step
+	}
+	if s.busy() {
+		s.lastBusy = time.Now()
+	} else if time.Since(s.lastBusy) > maxGiveWay {
+		s.givenWay = 0
 	}
 }
 

@@ -21,6 +21,10 @@ const (
 	maxQueued      = 4096     // callbacks waiting in one lane
 	maxQueuedBytes = 64 << 20 // in all lanes together
 	batchTimeout   = 15 * time.Second
+
+	// A batch this large is a burst, which is taken to last a little longer.
+	burstBatch  = 16
+	burstMemory = 40 * time.Millisecond
 )
 
 // ErrOverloaded reports that a callback was not committed in time. It may still be.
@@ -36,10 +40,11 @@ type Intake struct {
 	lanes   []chan *arrival
 	patient chan *arrival
 
-	bytes, waiting atomic.Int64
-	open           sync.RWMutex // held for writing to close the lanes
-	closed         bool
-	eager, all     sync.WaitGroup
+	bytes      atomic.Int64
+	lastBurst  atomic.Pointer[time.Time]
+	open       sync.RWMutex // held for writing to close the lanes
+	closed     bool
+	eager, all sync.WaitGroup
 }
 
 type arrival struct {
@@ -72,14 +77,16 @@ func (in *Intake) Close() {
 	in.all.Wait()
 }
 
-// Waiting is the number of callbacks that have arrived and are not yet committed.
-func (in *Intake) Waiting() int { return int(in.waiting.Load()) }
+// Bursting reports whether callbacks are arriving faster than commits can follow one by one.
+func (in *Intake) Bursting() bool {
+	last := in.lastBurst.Load()
+	return last != nil && time.Since(*last) < burstMemory
+}
 
 // Receive returns nil once the entry is committed. After patience it gives [ErrOverloaded], and the entry stays
 // queued all the same, as some providers never send twice.
 func (in *Intake) Receive(entry *Entry, patience time.Duration) error {
 	a := &arrival{entry: entry, done: make(chan error, 1)}
-	in.waiting.Add(1)
 	in.open.RLock()
 	if in.bytes.Add(a.size()) > maxQueuedBytes || in.closed {
 		in.finish(a, ErrOverloaded)
@@ -110,7 +117,6 @@ func (in *Intake) offer(lane chan *arrival, a *arrival) {
 
 func (in *Intake) finish(a *arrival, err error) {
 	in.bytes.Add(-a.size())
-	in.waiting.Add(-1)
 	a.done <- err
 }
 
@@ -119,6 +125,9 @@ func (in *Intake) serve(lane chan *arrival, wait bool) {
 		batch := []*arrival{a}
 		for len(batch) < maxBatch && len(lane) > 0 {
 			batch = append(batch, <-lane)
+		}
+		if len(batch) >= burstBatch && !wait {
+			in.lastBurst.Store(new(time.Now()))
 		}
 		in.store(batch, wait)
 	}

@@ -34,8 +34,6 @@ func Roles() []Role { return []Role{Web, Ingress, Worker} }
 const (
 	shutdownGrace = 10 * time.Second
 	probeTimeout  = time.Second
-	// burst is the number of callbacks waiting for a commit at which deliveries give way.
-	burst = 8
 )
 
 // Router returns the routes of the given roles.
@@ -70,7 +68,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, roles []Role)
 	if slices.Contains(roles, Worker) {
 		w := &worker.Worker{
 			Services: s.Services, Redis: s.Redis, Sweep: s.options.Sweep, Chores: s.chores,
-			Busy: func() bool { return s.intake.Waiting() >= burst },
+			Busy: s.intake.Bursting,
 		}
 		group.Go(func() error { return w.Run(ctx) })
 	}
