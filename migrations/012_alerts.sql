@@ -20,6 +20,7 @@ CREATE TABLE alerts (
     newest_at     timestamptz,   -- the newest of the things counted when people were last told
     opened_at     timestamptz NOT NULL,
     told_at       timestamptz NOT NULL,
+    acknowledged  boolean NOT NULL DEFAULT false,
     resolves_at   timestamptz,   -- set while the cause is gone, cleared if it returns
     resolved_at   timestamptz
 );

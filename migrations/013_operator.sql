@@ -18,15 +18,15 @@ CREATE TABLE operator_links (
 CREATE TABLE installation (
     sole         boolean PRIMARY KEY DEFAULT true CHECK (sole),
     open_sign_up boolean NOT NULL DEFAULT true,
-    live_quota   bigint NOT NULL DEFAULT 20e9,
-    test_quota   bigint NOT NULL DEFAULT 1e9
+    live_quota   bigint NOT NULL DEFAULT 20e9 CHECK (live_quota > 0),
+    test_quota   bigint NOT NULL DEFAULT 1e9 CHECK (test_quota > 0)
 );
 INSERT INTO installation DEFAULT VALUES;
 
 -- A tenant's own live quota, in place of the installation's.
 CREATE TABLE quotas (
     tenant_id uuid PRIMARY KEY REFERENCES tenants ON DELETE CASCADE,
-    bytes     bigint NOT NULL
+    bytes     bigint NOT NULL CHECK (bytes > 0)
 );
 
 CREATE TABLE meters (

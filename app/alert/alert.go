@@ -61,6 +61,7 @@ type Alert struct {
 	NewestAt     *time.Time           `json:"-"`
 	OpenedAt     time.Time            `json:"opened_at"`
 	ToldAt       time.Time            `json:"-"`
+	Acknowledged bool                 `json:"acknowledged" doc:"Someone has marked it as seen."`
 	ResolvesAt   *time.Time           `json:"resolves_at,omitzero" doc:"Present while the cause is gone: the alert ends then unless it returns."`
 	ResolvedAt   *time.Time           `json:"resolved_at"`
 }
@@ -106,10 +107,12 @@ func (s *Service) List(ctx context.Context, scope payment.Scope, state State, pa
 	return database.NewPage(paging, rows, func(a *Alert) ID { return a.ID }, func(a *Alert) Alert { return *a }), nil
 }
 
-// CountOpen counts, for each tenant in one mode, the open alerts whose cause is still there.
+// CountOpen counts, for each tenant in one mode, the open alerts whose cause is still there and that nobody has
+// acknowledged.
 func (s *Service) CountOpen(ctx context.Context, live bool, shops ...payment.TenantID) (map[payment.TenantID]int, error) {
 	rows, err := s.DB.Pool.Query(ctx, `SELECT tenant_id, count(*) FROM alerts
-		WHERE tenant_id = ANY($1) AND live = $2 AND resolved_at IS NULL AND resolves_at IS NULL GROUP BY tenant_id`, shops, live)
+		WHERE tenant_id = ANY($1) AND live = $2 AND resolved_at IS NULL AND resolves_at IS NULL AND NOT acknowledged
+		GROUP BY tenant_id`, shops, live)
 	if err != nil {
 		return nil, fmt.Errorf("count open alerts: %w", err)
 	}
@@ -124,4 +127,10 @@ func (s *Service) CountOpen(ctx context.Context, live bool, shops ...payment.Ten
 		counts[tenant] = count
 	}
 	return counts, rows.Err()
+}
+
+// Acknowledge takes an alert out of the count. It stays open, and its end is still announced.
+func (s *Service) Acknowledge(ctx context.Context, scope payment.Scope, alert ID) error {
+	return database.Changed(s.DB.In(ctx).Model(&Alert{}).
+		Where("id = ? AND tenant_id = ? AND live = ?", alert, scope.Tenant, scope.Live).Update("acknowledged", true))
 }

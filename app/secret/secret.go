@@ -8,6 +8,7 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 
@@ -28,6 +29,9 @@ func NewKey() (key Key) {
 	_, _ = rand.Read(key[:]) // It never fails.
 	return key
 }
+
+// Reveal writes the key as POKEA_SECRET_KEY takes it.
+func (k Key) Reveal() string { return base64.StdEncoding.EncodeToString(k[:]) }
 
 // String keeps a key out of logs.
 func (Key) String() string { return "(secret)" }

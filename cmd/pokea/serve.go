@@ -28,11 +28,34 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	return listenAndServe(ctx, cfg, func(s *server.Server, listener net.Listener) error {
 		s.Log.Info("serving", "address", listener.Addr().String(), "roles", c.Role)
 		if slices.Contains(c.Role, server.Web) {
-			fmt.Printf("Pokea is ready. Open %s/signup to create your shop.\n", cfg.PublicURL)
+			if err := greet(ctx, s); err != nil {
+				return err
+			}
 		}
 		defer s.Log.Info("stopped")
 		return s.Serve(ctx, listener, slices.Compact(slices.Sorted(slices.Values(c.Role))))
 	})
+}
+
+// greet prints the next steps. The operator's link is a credential, so it goes to the terminal and not to the log.
+func greet(ctx context.Context, s *server.Server) error {
+	settings, err := s.Operator.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	if settings.OpenSignUp {
+		fmt.Printf("Pokea is ready. Open %s/signup to create your shop.\n", s.PublicURL)
+	} else {
+		fmt.Printf("Pokea is ready at %s. Sign-up is by invitation.\n", s.PublicURL)
+	}
+	if operators, err := s.Operator.Operators(ctx); err != nil || len(operators) > 0 {
+		return err
+	}
+	link, err := s.Operator.SetupLink(ctx)
+	if err == nil {
+		fmt.Printf("To become its operator, open this link within a day. It works once: %s\n", link)
+	}
+	return err
 }
 
 // listenAndServe takes the address first, so that a clash is reported before anything is started.
