@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/report"
@@ -14,9 +16,17 @@ func (s *Server) wireReports() error {
 	return nil
 }
 
-// WithClock opens a second Server on the same data, for the demo to play its past on.
+// WithClock opens a second Server on the same data, for the demo to play its past on. Its commits do not wait for
+// the disk.
 func (s *Server) WithClock(ctx context.Context, now func() time.Time) (*Server, error) {
+	address, err := url.Parse(s.options.DatabaseURL)
+	if err != nil {
+		return nil, errors.New("the demo's database has no URL")
+	}
+	query := address.Query()
+	query.Set("synchronous_commit", "off")
+	address.RawQuery = query.Encode()
 	options := s.options
-	options.Now = now
+	options.Now, options.DatabaseURL = now, address.String()
 	return Open(ctx, options)
 }
