@@ -33,7 +33,8 @@ func TestDefaultsAreLocalAndTrustNobody(t *testing.T) {
 	t.Parallel()
 	c := load(t, env{})
 	if c.Addr != "127.0.0.1:8080" || c.PublicURL != "http://127.0.0.1:8080" || c.LogLevel != slog.LevelInfo ||
-		c.DatabaseURL != "" || c.RedisURL != "" || c.SecretKey != nil || c.AllowNetworks != nil || c.TrustedProxies != nil {
+		c.DatabaseURL != "" || c.RedisURL != "" || c.SecretKey != nil || c.AllowNetworks != nil || c.TrustedProxies != nil ||
+		c.SMTP != nil || c.MetricsAddr != "" {
 		t.Errorf("the defaults are %+v", c)
 	}
 	if !filepath.IsAbs(c.DataDir) || strings.HasPrefix(c.DataDir, "/home/shop/") == (os.Geteuid() == 0) {
@@ -60,6 +61,18 @@ func TestSettingsAreReadAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestMailSettingsHaveTheUsualPortsAndPrintNoPassword(t *testing.T) {
+	t.Parallel()
+	for url, want := range map[string]string{
+		"SMTP://a%40b:hunter2@Mail.example/": "mail.example:587", "smtps://a:hunter2@mail.example": "mail.example:465", "smtp://[::1]:25": "[::1]:25",
+	} {
+		c := load(t, env{"POKEA_SMTP_URL": url, "POKEA_MAIL_FROM": "pay@shop.example"})
+		if got := fmt.Sprint(c.SMTP, " ", c.SMTP.From.String()); got != want+` "Pokea" <pay@shop.example>` {
+			t.Errorf("%s gives %s", url, got)
+		}
+	}
+}
+
 func TestPublicURLFollowsTheAddress(t *testing.T) {
 	t.Parallel()
 	for addr, want := range map[string]string{":90": "http://127.0.0.1:90", "0.0.0.0:90": "http://127.0.0.1:90", "[::1]:90": "http://[::1]:90"} {
@@ -75,10 +88,12 @@ func TestEveryWrongSettingIsNamedAtOnceWithoutItsPassword(t *testing.T) {
 		{
 			"POKEA_ADDR": "8080", "POKEA_PUBLIC_URL": "https://a:hunter2@shop.example", "DATABASE_URL": "postgres://a:hunter2%@db/x",
 			"REDIS_URL": "redis://:hunter2%@cache", "POKEA_SECRET_KEY": "hunter2", "POKEA_ALLOW_NETWORKS": "10.0.0.0/33",
-			"POKEA_TRUSTED_PROXIES": "nginx", "POKEA_LOG_LEVEL": "loud",
+			"POKEA_TRUSTED_PROXIES": "nginx", "POKEA_LOG_LEVEL": "loud", "POKEA_METRICS_ADDR": "9090",
+			"POKEA_SMTP_URL": "smtp://a:hunter2%@mail", "POKEA_MAIL_FROM": "",
 		},
 		{"POKEA_ADDR": "http://a:80", "POKEA_PUBLIC_URL": "shop.example", "DATABASE_URL": "mysql://a:hunter2@db/x", "REDIS_URL": "cache:6379", "POKEA_SECRET_KEY": ""},
 		{"POKEA_ADDR": ":99999", "POKEA_PUBLIC_URL": "https://shop.example/pokea", "REDIS_URL": "redis://"},
+		{"POKEA_METRICS_ADDR": config.DefaultAddr, "POKEA_SMTP_URL": "https://a:hunter2@mail.example", "POKEA_MAIL_FROM": "a@shop.example, b@shop.example"},
 	} {
 		_, err := config.Load(func(name string) string {
 			if name == "HOME" {
