@@ -121,19 +121,26 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 	if CauseOf(err) != "" {
 		return Reply{}, err
 	} else if err != nil {
-		return Reply{}, Fail(CauseUnavailable, outbound.Describe(err))
+		return Reply{}, unanswered(err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReply+1))
 	switch {
 	case err != nil:
-		return Reply{}, Fail(CauseUnavailable, outbound.Describe(err))
+		return Reply{}, unanswered(err)
 	case len(body) > MaxReply:
 		return Reply{}, Fail(CauseUnreadable, fmt.Sprintf("the answer is over %d MB", MaxReply>>20))
 	case response.StatusCode == http.StatusTooManyRequests:
 		return Reply{}, &Error{Cause: CauseRateLimited, Words: "HTTP 429", RetryAfter: c.Spec.API.RetryAfter(response.Header, c.Now())}
 	}
 	return Reply{Status: response.StatusCode, Header: response.Header, Body: body}, nil
+}
+
+func unanswered(err error) error {
+	if outbound.Classify(err) == outbound.FailureTimeout {
+		return Fail(CauseUnavailable, "the provider did not answer in time")
+	}
+	return Fail(CauseUnavailable, outbound.Describe(err))
 }
 
 func (c *Client) build(ctx context.Context, r Request) (*http.Request, error) {
