@@ -1,0 +1,115 @@
+package ui_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/apptest/browser"
+	"github.com/pokea-gateway/pokea/app/delivery"
+	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/provider"
+	"github.com/pokea-gateway/pokea/ui"
+)
+
+// eventfulShop has, today, one payment of each figure and one dead letter, and an ordinary payment 40 days ago.
+func eventfulShop(g *apptest.Gateway, country string) *apptest.Shop {
+	shop := g.Shop(country)
+	paystack := shop.Connect("paystack")
+	sale := func(reference string, minor int64, ago time.Duration) provider.Sale {
+		return paystack.Sale(provider.Sale{Reference: reference, Price: payment.Money{Minor: minor, Currency: shop.Tenant.Currency}, At: g.Now().Add(-ago)})
+	}
+	paystack.Notify(sale("old", 1000_00, 40*24*time.Hour))
+	twice := sale("twice", 200_00, 3*time.Second)
+	paystack.Notify(twice)
+	paystack.Notify(twice)
+	paystack.Notify(sale("slow", 300_00, 10*time.Minute))
+	shop.Post("/v1/payments/"+paystack.Register(sale("silent", 400_00, 0)).ID.String()+"/check", nil).Want(http.StatusOK)
+	shop.Merchant(apptest.Object{"retry_delays": delivery.Schedule{0}}).Answer(http.StatusBadGateway)
+	short := sale("short", 500_00, 0)
+	short.Amount.Minor = 450_00
+	paystack.Register(short)
+	paystack.Notify(short)
+	g.Drain()
+	return shop
+}
+
+func TestDashboard(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	shop := eventfulShop(g, "KE")
+	v := shop.Visitor()
+
+	t.Run("each figure opens its rows", func(t *testing.T) {
+		page := v.Get("/dashboard").Want(http.StatusOK,
+			"Collected KES 900 3 payments 75% of attempts succeeded", "Double credits blocked KES 200 33.3% 1 payment",
+			"Late callbacks KES 300 33.3% 1 payment", "Lost callbacks recovered KES 400 33.3% 1 payment",
+			"Reconciliation gap KES 50 1 open gap No listing or statement", "Half arrive within 3 s of the payment, and 95% within 10 min",
+			"1 Dead letters", "Failing")
+		page.Follow("KES 900").Want(http.StatusOK, "twice", "slow", "silent").Lacks(">old<", ">short<")
+		page.Follow("KES 200").Want(http.StatusOK, "twice").Lacks("slow", "silent")
+		page.Follow("KES 300").Want(http.StatusOK, "slow").Lacks("twice", "silent")
+		page.Follow("KES 400").Want(http.StatusOK, "silent").Lacks("twice", "slow")
+		page.Follow("Dead letters").Want(http.StatusOK, "502")
+	})
+
+	t.Run("periods", func(t *testing.T) {
+		page := v.Get("/dashboard")
+		page.Follow("90 days").Want(http.StatusOK, "Collected KES 1,900", "Day by day")
+		page.Follow("13 months").Want(http.StatusOK, "7 Dec 2025 – 6 Jan 2027", "Collected KES 1,900", "Week by week")
+		page.Follow("Today").Want(http.StatusOK, "Collected KES 900")
+		v.Get("/dashboard?to=2026-12-1").Want(http.StatusOK, "2 Nov – 1 Dec", "Collected KES 1,000")
+		v.Get("/dashboard?provider=wave").Want(http.StatusOK, "Wave only", "Collected KES 0")
+		for query, cause := range map[string]string{
+			"from=2027-01-06&to=2027-01-01": "before the start", "from=tomorrow": "year first", "from=2020-01-01": "two years at most",
+			"days=0": "from 1 to 731", "provider=nobody": "Choose one of",
+		} {
+			v.Get("/dashboard?"+query).Want(http.StatusUnprocessableEntity, cause, "Collected KES 900")
+		}
+	})
+
+	t.Run("a new shop is led on, and its gap is not called zero", func(t *testing.T) {
+		shop.OtherMode().Visitor().Get("/dashboard").Want(http.StatusOK, "No payments on these days", "Reconciliation gap Not reconciled", "test payment")
+	})
+
+	t.Run("the two CFA francs are told apart and never added", func(t *testing.T) {
+		shop := g.Shop("CI")
+		account := shop.Connect("wave")
+		account.Notify(account.Sale(provider.Sale{}))
+		account.Notify(account.Sale(provider.Sale{Price: payment.Money{Minor: 700, Currency: "XAF"}}))
+		shop.Visitor().Get("/dashboard").Want(http.StatusOK, "Encaissé 5 000 FCFA 700 FCFA (XAF) 2 paiements").Lacks("5\u00a0700")
+	})
+
+	t.Run("the longest periods stay light", func(t *testing.T) {
+		_, err := g.DB.Pool.Exec(t.Context(), `INSERT INTO daily_figures SELECT copy.* FROM generate_series(41, 730) ago, daily_figures f,
+			json_populate_record(f, json_build_object('day', day - ago, 'collected_amount', ago * 7919)) copy
+			WHERE f.day = '2027-01-06' AND f.currency = 'KES'`)
+		apptest.Must(t, err)
+		var packed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		_, err = packer.Write(v.Get("/dashboard?days=731").Want(http.StatusOK).Body)
+		apptest.Must(t, err)
+		if apptest.Must(t, packer.Close()); packed.Len() > 25_000 {
+			t.Errorf("two years weigh %d bytes compressed", packed.Len())
+		}
+	})
+}
+
+func TestTheDashboardFitsEveryScreen(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	for country, options := range map[string]browser.Options{"CI": {Width: browser.Phone, Language: lang.French, NoScript: true}, "KE": {Dark: true}} {
+		options.Cookies = []*http.Cookie{{Name: ui.SessionCookie, Value: eventfulShop(g, country).Visitor().Session.Token}}
+		tab := browser.Open(t, g.URL, options)
+		tab.Go("/dashboard")
+		tab.Check("dashboard-empty")
+		tab.Go("/dashboard?mode=live&days=7")
+		tab.Click(lang.T("Day by day", "Jour par jour").In(options.Language))
+		tab.Click(lang.T("Other dates", "Autres dates").In(options.Language))
+		tab.Check("dashboard")
+	}
+}
