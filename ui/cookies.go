@@ -111,6 +111,9 @@ func (r *request) chooseShop(heed bool) error {
 	}
 	named := find(cmp.Or(shop, r.Shop.ID.String()))
 	if named < 0 {
+		if r.posted() {
+			r.enter(tenants.Access{}, false)
+		}
 		return fault.ErrNotFound
 	}
 	r.enter(r.Shops[named], strings.EqualFold(cmp.Or(mode, r.mode()), modeName(true)))

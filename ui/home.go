@@ -1,16 +1,9 @@
 package ui
 
-import (
-	"slices"
-
-	"github.com/pokea-gateway/pokea/tenants"
-)
+import "slices"
 
 func shellRoutes() []Route {
-	return slices.Concat([]Route{
-		get("/", Anyone, home),
-		post("/connections/try", tenants.Configure, "payment.simulate", tryPayment),
-	})
+	return slices.Concat([]Route{get("/", Anyone, home)}, connectionRoutes(), callbackRoutes(), endpointRoutes(), keyRoutes())
 }
 
 func home(r *request) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/valyala/fasthttp"
@@ -12,6 +13,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/edge"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/limit"
 	"github.com/pokea-gateway/pokea/tenants"
 )
 
@@ -127,6 +129,9 @@ func (r *request) fail(route Route, err error) error {
 		title, detail = r.T("error.unavailable"), r.T("error.unavailable_help")
 	case status >= http.StatusInternalServerError:
 		title, detail = r.T("error.internal"), r.T("error.internal_help")
+	}
+	if wait := limit.RetryAfter(err); wait > 0 {
+		r.c.Set(fiber.HeaderRetryAfter, strconv.Itoa(wait))
 	}
 	r.c.Status(status)
 	return r.render(errorPage(r, title, detail))
