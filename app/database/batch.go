@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // A Pipeline is a transaction whose statements travel together: one round trip to begin and read, and one to
@@ -71,7 +72,7 @@ type Column[Row any] struct {
 // Col declares a Column.
 func Col[Row, V any](name, sqlType string, value func(Row) V) Column[Row] {
 	return Column[Row]{name: name, sqlType: sqlType, values: func(rows []Row) any {
-		values := make([]V, len(rows))
+		values := make(pgtype.FlatArray[V], len(rows)) // pgx would walk a plain slice by reflection.
 		for i, row := range rows {
 			values[i] = value(row)
 		}

@@ -26,11 +26,11 @@ import (
 type stage struct {
 	*apptest.Shop
 	*apptest.Merchant
-	t       *testing.T
+	t       testing.TB
 	account *apptest.Account
 }
 
-func newStage(t *testing.T, gw *apptest.Gateway, retryDelays ...int) *stage {
+func newStage(t testing.TB, gw *apptest.Gateway, retryDelays ...int) *stage {
 	t.Helper()
 	shop, fields := gw.Shop("SN"), apptest.Object{}
 	if retryDelays != nil {

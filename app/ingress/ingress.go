@@ -63,11 +63,10 @@ func (s *Service) Receive(ctx context.Context, c *connection.Connection, request
 			entry.Callback.Reason, entry.Callback.Detail = ledger.ReasonRefused, payment.CleanText(entry.question.Reference)
 		}
 	}
-	head, err := json.Marshal(request)
-	if err != nil {
+	var err error
+	if entry.Callback.Request, err = s.seal(request, entry.Callback.ID); err != nil {
 		return nil, err
 	}
-	entry.Callback.Request = s.Box.Seal(bytes.Join([][]byte{head, request.Body}, []byte("\n")), entry.Callback.ID)
 	if err := s.Intake.Receive(&entry.Entry, s.Patience); err != nil {
 		return nil, err
 	}

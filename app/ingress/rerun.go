@@ -1,10 +1,7 @@
 package ingress
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/database"
@@ -12,28 +9,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
-	"github.com/pokea-gateway/pokea/app/provider"
 )
-
-// open returns the request of a stored callback.
-func (s *Service) open(callback ledger.Callback) (*provider.Callback, error) {
-	plain, err := s.Box.Open(callback.Request, callback.ID)
-	if err != nil {
-		return nil, fmt.Errorf("open callback %s: %w", callback.ID, err)
-	}
-	head, body, _ := bytes.Cut(plain, []byte("\n"))
-	request := &provider.Callback{Body: body}
-	return request, json.Unmarshal(head, request)
-}
-
-// Body returns a stored callback's body as text, less its secrets.
-func (s *Service) Body(c *connection.Connection, callback ledger.Callback) (string, error) {
-	request, err := s.open(callback)
-	if err != nil {
-		return "", err
-	}
-	return string(bytes.ToValidUTF8(c.Redact(request.Body), []byte("\uFFFD"))), nil
-}
 
 // Rerun reads a rejected, unreadable, unplaced or held callback again, under the connection's present settings.
 func (s *Service) Rerun(ctx context.Context, c *connection.Connection, callback payment.CallbackID) (ledger.Callback, error) {

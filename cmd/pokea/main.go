@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -30,6 +31,9 @@ type commands struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // The heap is small and short-lived: at Go's default, collecting it takes a seventh of the CPU.
+	}
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
