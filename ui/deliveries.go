@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -46,8 +45,7 @@ func readDeliveryFilter(r *request, read func(name string) string) (list *delive
 	endpoint := r.criterion("endpoint", r.T("deliveries.endpoint"))
 	endpoint.Value = strings.ToLower(read("endpoint"))
 	list.filter.Endpoint = id.Parse[delivery.EndpointID](endpoint.Value)
-	oldestFirst := func(a, b delivery.EndpointID) int { return slices.Compare(a[:], b[:]) }
-	for _, e := range append(slices.SortedFunc(maps.Keys(list.endpoints), oldestFirst), list.filter.Endpoint) {
+	for _, e := range append(list.endpoints.oldestFirst(), list.filter.Endpoint) {
 		endpoint.offer(e.String(), list.endpoints.address(r, e))
 	}
 	list.criteria = append([]criterion{endpoint}, r.periodCriteria(read)...)
@@ -101,22 +99,15 @@ func (list *deliveryList) count(r *request, state string) string {
 	return r.number(list.counts[state])
 }
 
-// A deliveryTrouble is one thing to mend at one endpoint.
-type deliveryTrouble struct {
-	endpoint delivery.EndpointID
-	advice   string
-}
-
-// troubles says each reason once, however many rows share it.
-func (list *deliveryList) troubles(r *request) []deliveryTrouble {
-	var all []deliveryTrouble
+// troubles says each reason once for each endpoint, however many rows share it.
+func (list *deliveryList) troubles(r *request, endpoint delivery.EndpointID) (advice []string) {
 	for _, d := range list.page.Data {
-		if !list.endpoints.troubled(&d) {
+		if d.EndpointID != endpoint || !list.endpoints.troubled(&d) {
 			continue
 		}
-		if t := (deliveryTrouble{d.EndpointID, list.endpoints.advice(r, &d)}); !slices.Contains(all, t) {
-			all = append(all, t)
+		if text := list.endpoints.advice(r, &d); !slices.Contains(advice, text) {
+			advice = append(advice, text)
 		}
 	}
-	return all
+	return advice
 }

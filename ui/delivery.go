@@ -1,7 +1,10 @@
 package ui
 
 import (
+	"maps"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/delivery"
@@ -23,20 +26,26 @@ func loadEndpointsByID(r *request) (endpointsByID, error) {
 	return all, err
 }
 
+func (all endpointsByID) oldestFirst() []delivery.EndpointID {
+	return slices.SortedFunc(maps.Keys(all), func(a, b delivery.EndpointID) int { return slices.Compare(a[:], b[:]) })
+}
+
 // host names an endpoint in a sentence.
 func (all endpointsByID) host(r *request, endpoint delivery.EndpointID) string {
-	if address, err := url.Parse(all[endpoint].URL); err == nil && address.Host != "" {
-		return address.Host
-	}
-	return r.T("deliveries.endpoint_deleted")
+	host, _, _ := strings.Cut(all.address(r, endpoint), "/")
+	return host
 }
 
 // address tells an endpoint from its neighbours. It leaves out the query, which may hold a token.
 func (all endpointsByID) address(r *request, endpoint delivery.EndpointID) string {
-	if address, err := url.Parse(all[endpoint].URL); err == nil && address.Host != "" {
+	e := all[endpoint]
+	if e.Practice() {
+		return r.T("deliveries.endpoint_practice")
+	}
+	if address, err := url.Parse(e.URL); err == nil && address.Host != "" {
 		return address.Host + address.Path
 	}
-	return all.host(r, endpoint)
+	return r.T("deliveries.endpoint_deleted")
 }
 
 // troubled reports whether a delivery needs more than a moment to arrive.
@@ -70,14 +79,6 @@ func (all endpointsByID) outlook(r *request, d *delivery.Delivery) string {
 		return r.T("deliveries.outlook.retry", "When", r.relative(*d.DueAt), "Time", r.time(*d.DueAt))
 	}
 	return r.T("deliveries.outlook.sending")
-}
-
-// standing sums up a delivery that is still open.
-func (all endpointsByID) standing(r *request, d *delivery.Delivery) string {
-	if !all.troubled(d) {
-		return all.outlook(r, d)
-	}
-	return r.T("deliveries.not_reached", "Site", all.host(r, d.EndpointID)) + " " + all.advice(r, d) + " " + all.outlook(r, d)
 }
 
 // watchDeliveries refreshes the page while one of them is being sent.

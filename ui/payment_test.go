@@ -74,7 +74,7 @@ func TestAPaymentsPageSaysWhetherTheMoneyCame(t *testing.T) {
 		return owner.Get(path).Submit("/check")
 	}
 
-	check(provider.Sale{}).Want(http.StatusOK, "The provider answers “Succeeded”", "Paid, but no site was told", "Lost, recovered")
+	check(provider.Sale{}).Want(http.StatusOK, "The provider answers “Succeeded”", "Paid, but no site was told", "Lost callback")
 	check(provider.Sale{Amount: payment.Money{Minor: 4000, Currency: "UGX"}}).
 		Want(http.StatusOK, "paid UGX 4,000 instead of UGX 5,000", "Settle the gap").Lacks("confirmed this payment")
 	failed := check(provider.Sale{Reference: "ORDER-7", Status: payment.Failed}).Want(http.StatusOK, "Not paid: the payment failed").Lacks("Another payment")

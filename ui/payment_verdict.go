@@ -6,6 +6,7 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/tenants"
 )
 
 // A paymentVerdict answers "I paid but got nothing": did the money come, and does the merchant's site know?
@@ -78,9 +79,11 @@ func (s *paymentStory) judgeDeliveries(r *request, v *paymentVerdict) {
 	}
 	var reached []string
 	var delivered []delivery.ID
+	realSite := false
 	for _, d := range latest {
-		if d.State == delivery.Delivered {
+		if e := s.endpoints[d.EndpointID]; d.State == delivery.Delivered {
 			reached, delivered = append(reached, s.endpoints.host(r, d.EndpointID)), append(delivered, d.ID)
+			realSite = realSite || !e.Practice()
 		}
 	}
 	// The first that is open is the head of its line, and holds up the others.
@@ -97,16 +100,23 @@ func (s *paymentStory) judgeDeliveries(r *request, v *paymentVerdict) {
 		if len(reached) > 0 {
 			v.say(r.T("verdict.reached", "Site", strings.Join(reached, ", ")))
 		}
-		v.say(s.endpoints.standing(r, d))
 		if !s.endpoints.troubled(d) {
 			conclude(info, "sending")
+			v.say(s.endpoints.outlook(r, d))
 			return
 		}
 		conclude(bad, "stuck")
+		v.say(r.T("deliveries.not_reached", "Site", s.endpoints.host(r, d.EndpointID))+" "+s.endpoints.advice(r, d), s.endpoints.outlook(r, d))
 		if v.resend = []delivery.ID{d.ID}; s.endpoints[d.EndpointID].Paused {
 			v.resend = nil
 		}
 		v.fix = option{Value: "/endpoints/" + d.EndpointID.String(), Label: r.T("deliveries.see_endpoint")}
+	case len(reached) > 0 && !realSite:
+		conclude(good, "practice")
+		v.say(r.T("verdict.practice"))
+		if r.can(tenants.Configure) {
+			v.fix = option{Value: "/endpoints/new", Label: r.T("deliveries.add_endpoint")}
+		}
 	case len(reached) > 0:
 		conclude(good, "told")
 		if v.say(r.T("verdict.reached", "Site", strings.Join(reached, ", "))); paid {

@@ -93,7 +93,7 @@ func paymentCriteria(r *request, connections []*connection.Connection) []criteri
 	if p, known := r.Providers.Find(payment.ProviderID(from.Value)); known {
 		from.offer(from.Value, p.Spec().Name)
 	}
-	return append([]criterion{status, kind, figure, from, account}, r.periodCriteria(r.query)...)
+	return append(r.periodCriteria(r.query), status, kind, from, account, figure)
 }
 
 func listPayments(r *request) error {

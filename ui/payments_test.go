@@ -124,7 +124,7 @@ func TestAPayersWordsStayText(t *testing.T) {
 			t.Errorf("%s holds the payer's markup", path)
 		}
 	}
-	file := owner.Get("/payments?q=0712345678").Follow("Export as CSV")
+	file := owner.Get("/payments?q=0712345678").Follow("Export CSV")
 	apptest.Equal(t, "name", file.Header.Get("Content-Disposition"),
 		"attachment; filename=payments-live-"+gw.Clock.Now().In(shop.Tenant.Zone()).Format(time.DateOnly)+".csv")
 	rows := exportedRows(t, file, ',')
