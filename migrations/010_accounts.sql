@@ -12,12 +12,13 @@ CREATE TABLE outbox (
     id           uuid PRIMARY KEY,
     tenant_id    uuid REFERENCES tenants ON DELETE CASCADE,
     sealed       bytea NOT NULL, -- the recipient, subject and body
+    can_wait     boolean NOT NULL,
     attempts     integer NOT NULL DEFAULT 0,
     created_at   timestamptz NOT NULL,
     due_at       timestamptz NOT NULL,
     leased_until timestamptz NOT NULL DEFAULT '-infinity'
 );
-CREATE INDEX outbox_due ON outbox (due_at);
+CREATE INDEX outbox_due ON outbox (can_wait, due_at, id);
 
 ALTER TABLE users
     ADD verified    boolean NOT NULL DEFAULT false,
@@ -34,9 +35,8 @@ CREATE TABLE recovery_codes (
 CREATE TABLE held_memberships (
     user_id         uuid NOT NULL REFERENCES users ON DELETE CASCADE,
     organisation_id uuid NOT NULL REFERENCES organisations ON DELETE CASCADE,
-    tenant_id       uuid,
-    role            text NOT NULL,
-    FOREIGN KEY (organisation_id, tenant_id) REFERENCES tenants (organisation_id, id) ON DELETE CASCADE
+    tenant_id       uuid REFERENCES tenants ON DELETE CASCADE,
+    role            text NOT NULL
 );
 CREATE INDEX held_memberships_by_user ON held_memberships (user_id);
 

@@ -72,12 +72,14 @@ func (s *Store) entrust(tx *gorm.DB, owner userRow, t Tenant) (token string, err
 	return s.issuePasswordToken(tx, owner.ID)
 }
 
-// prove marks a user's address as verified, and gives what was held back for it.
+// prove marks a user's address as verified, and gives what was held back for it, but for a tenant that has
+// since been handed to another organisation.
 func (s *Store) prove(tx *gorm.DB, user UserID) error {
 	return errors.Join(
 		tx.Exec(`UPDATE users SET verified = true WHERE id = ?`, user).Error,
 		tx.Exec(`DELETE FROM user_tokens WHERE user_id = ? AND purpose = ?`, user, purposeVerify).Error,
 		tx.Exec(`WITH held AS (DELETE FROM held_memberships WHERE user_id = ? RETURNING *)
 			INSERT INTO memberships (user_id, organisation_id, tenant_id, role, created_at) SELECT *, ? FROM held
+			WHERE tenant_id IS NULL OR EXISTS (SELECT FROM tenants t WHERE t.id = tenant_id AND t.organisation_id = held.organisation_id)
 			ON CONFLICT ON CONSTRAINT memberships_once DO UPDATE SET role = excluded.role`, user, s.now()).Error)
 }

@@ -19,7 +19,7 @@ const secretSize = 20
 // Refusals that depend on the state of the account, not on what was typed.
 var (
 	ErrHasSecondFactor = fault.Conflict("", lang.T("Two-step sign-in is already on.", "La connexion en deux étapes est déjà activée."))
-	ErrNoSecondFactor  = fault.Conflict("", lang.T("Two-step sign-in is off.", "La connexion en deux étapes est désactivée."))
+	ErrNoSecondFactor  = fault.Conflict("", lang.T("This account has no two-step sign-in.", "Ce compte n’a pas de connexion en deux étapes."))
 	errVerifyFirst     = fault.Conflict("", lang.T("Confirm your email address first.", "Confirmez d’abord votre adresse e-mail."))
 )
 

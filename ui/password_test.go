@@ -179,7 +179,7 @@ func TestAccountsWithoutMail(t *testing.T) {
 		gw.Shop("KE").Visitor().Post(signOutTablet)
 		tablet.Get("/account").Want(http.StatusOK, "This device")
 
-		page := laptop.Get("/account").Want(http.StatusOK, "Chrome · Android Since 6 Jan 2027 · 192.0.2.7 · seen 3 h ago", "seen just now")
+		page := laptop.Get("/account").Want(http.StatusOK, "Chrome · Android Since 6 Jan 2027 · seen 3 h ago 192.0.2.7", "seen just now")
 		page.Submit(signOutTablet).Want(http.StatusOK, "Chrome · Android")
 		wantSignedOut(t, tablet)
 		page.Submit("/account/devices/signout").Want(http.StatusOK, "This device").Lacks("Android")

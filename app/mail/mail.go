@@ -48,7 +48,8 @@ func kind(name string, perRecipient, perSource int, per time.Duration) Kind {
 var (
 	// Invitation goes to any address that a user types.
 	Invitation = kind("invitation", 10, 50, 24*time.Hour)
-	// Alert goes to members whose address is verified: alerts and summaries.
+	// Alert goes to members whose address is verified: alerts and summaries. They come in bursts, so other
+	// mail, which someone is waiting for, goes first.
 	Alert = kind("alert", 200, 2000, 24*time.Hour)
 	// Verification asks a new user to prove an address.
 	Verification = kind("verification", 4, 4, 24*time.Hour)
@@ -112,8 +113,8 @@ func (s *Sender) SendIn(tx *gorm.DB, m Message) error {
 		return err
 	}
 	key, now := id.New[uuid.UUID](), s.Now()
-	err = tx.Exec(`INSERT INTO outbox (id, tenant_id, sealed, created_at, due_at) VALUES (?, ?, ?, ?, ?)`,
-		key, m.Tenant, s.Box.Seal(plain, key), now, now).Error
+	err = tx.Exec(`INSERT INTO outbox (id, tenant_id, sealed, can_wait, created_at, due_at) VALUES (?, ?, ?, ?, ?, ?)`,
+		key, m.Tenant, s.Box.Seal(plain, key), m.Kind == Alert, now, now).Error
 	if err != nil {
 		return fmt.Errorf("queue a mail: %w", err)
 	}

@@ -45,6 +45,17 @@ func TestMailIsSealedUntilOneOfSeveralWorkersSendsIt(t *testing.T) {
 	apptest.Equal(t, "link", got.Link(), link)
 }
 
+func TestALinkDoesNotWaitBehindAlerts(t *testing.T) {
+	t.Parallel()
+	box := apptest.NewMailbox(t)
+	gw := apptest.New(t, box.Option)
+	gw.Restart(server.Web)
+	apptest.Must(t, gw.Mail.Send(t.Context(), alertTo("awa@example.com")))
+	apptest.Must(t, gw.Mail.Send(t.Context(), mail.Message{Kind: mail.Reset, To: "awa@example.com", Subject: "Reset"}))
+	apptest.Must(t, gw.Mail.SendDue(t.Context()))
+	apptest.Equal(t, "order", box.Next("awa@example.com").Subject+", "+box.Next("awa@example.com").Subject, "Reset, Échec")
+}
+
 func TestMailIsRetriedUntilItIsRefusedForGoodOrTooOld(t *testing.T) {
 	t.Parallel()
 	box := apptest.NewMailbox(t)

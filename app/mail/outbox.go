@@ -32,7 +32,8 @@ func (s *Sender) SendDue(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var next queued
 		claim := s.DB.In(ctx).Raw(`UPDATE outbox SET attempts = attempts + 1, leased_until = now() + ? * interval '1 second'
-			WHERE id = (SELECT id FROM outbox WHERE due_at <= ? AND leased_until < now() ORDER BY due_at, id LIMIT 1 FOR UPDATE SKIP LOCKED)
+			WHERE id = (SELECT id FROM outbox WHERE can_wait IN (false, true) AND due_at <= ? AND leased_until < now()
+				ORDER BY can_wait, due_at, id LIMIT 1 FOR UPDATE SKIP LOCKED)
 			RETURNING id, sealed, attempts, created_at`, lease.Seconds(), s.Now()).Scan(&next)
 		if claim.Error != nil || claim.RowsAffected == 0 {
 			return claim.Error

@@ -1,8 +1,16 @@
 package mail
 
 import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
 	gomail "github.com/wneessen/go-mail"
 )
 
@@ -20,5 +28,57 @@ func TestOnlyThisMachineIsSpokenToInClear(t *testing.T) {
 		if client, err := server.client(); err != nil || client.TLSPolicy() != want.String() {
 			t.Errorf("%s is not %s (%v)", url, want, err)
 		}
+	}
+}
+
+// doorman is an SMTP session that only notes the password.
+type doorman struct {
+	smtp.Session
+	heard *atomic.Value
+}
+
+func (doorman) Reset()                   {}
+func (doorman) Logout() error            { return nil }
+func (doorman) AuthMechanisms() []string { return []string{sasl.Plain} }
+
+func (d doorman) Auth(string) (sasl.Server, error) {
+	return sasl.NewPlainServer(func(_, _, password string) error {
+		d.heard.Store(password)
+		return nil
+	}), nil
+}
+
+func TestAnotherMachineHearsThePasswordOnlyOverTrustedTLS(t *testing.T) {
+	t.Parallel()
+	certified := httptest.NewTLSServer(nil) // for its certificate, which names example.com
+	defer certified.Close()
+	trust := &tls.Config{ServerName: "example.com", RootCAs: certified.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs}
+	for name, c := range map[string]struct {
+		offered, trusted *tls.Config
+		want             any
+	}{
+		"no STARTTLS":            {trusted: trust},
+		"an unknown certificate": {offered: certified.TLS},
+		"a trusted certificate":  {certified.TLS, trust, "p@ss"},
+	} {
+		var heard atomic.Value
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		remote := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return doorman{heard: &heard}, nil }))
+		remote.TLSConfig, remote.AllowInsecureAuth = c.offered, true
+		go func() { _ = remote.Serve(listener) }()
+
+		server, _ := ParseServer("smtp://pokea:p%40ss@example.com")
+		client, _ := server.client()
+		_ = gomail.WithDialContextFunc(func(context.Context, string, string) (net.Conn, error) {
+			return net.Dial("tcp", listener.Addr().String())
+		})(client)
+		_ = client.SetTLSConfig(c.trusted) // nil leaves the system's roots
+		if err := client.DialWithContext(t.Context()); heard.Load() != c.want || (err == nil) != (c.want != nil) {
+			t.Errorf("with %s the server heard %v (%v)", name, heard.Load(), err)
+		}
+		_ = remote.Close()
 	}
 }
