@@ -22,7 +22,7 @@ import (
 const Settling = time.Minute
 
 // Erase closes a tenant at once and for good, and has its rows deleted. typedName must be its name.
-func (s *Service) Erase(ctx context.Context, tenant tenants.Tenant, typedName string) error {
+func (s *Service) Erase(ctx context.Context, tenant tenants.Tenant, typedName string, by tenants.UserID) error {
 	if !strings.EqualFold(strings.Join(strings.Fields(typedName), " "), strings.Join(strings.Fields(tenant.Name), " ")) {
 		return fault.Invalid("name", lang.T("This is not the shop’s name.", "Ce n’est pas le nom de la boutique."))
 	}
@@ -43,7 +43,7 @@ func (s *Service) Erase(ctx context.Context, tenant tenants.Tenant, typedName st
 	if err != nil {
 		return fmt.Errorf("close %s: %w", tenant.ID, err)
 	}
-	s.Log.Info("a tenant is being erased", "tenant", tenant.ID)
+	s.Log.Info("a tenant is being erased", "tenant", tenant.ID, "user", by)
 	return nil
 }
 
