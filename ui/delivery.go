@@ -9,6 +9,7 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/tenants"
 )
 
 // watchFor is how long after a delivery falls due its page goes on refreshing.
@@ -32,20 +33,18 @@ func (all endpointsByID) oldestFirst() []delivery.EndpointID {
 
 // host names an endpoint in a sentence.
 func (all endpointsByID) host(r *request, endpoint delivery.EndpointID) string {
-	host, _, _ := strings.Cut(all.address(r, endpoint), "/")
-	return host
-}
-
-// address tells an endpoint from its neighbours. It leaves out the query, which may hold a token.
-func (all endpointsByID) address(r *request, endpoint delivery.EndpointID) string {
-	e := all[endpoint]
-	if e.Practice() {
-		return r.T("deliveries.endpoint_practice")
-	}
-	if address, err := url.Parse(e.URL); err == nil && address.Host != "" {
-		return address.Host + address.Path
+	if e, exists := all[endpoint]; exists {
+		return r.endpointTitle(e)
 	}
 	return r.T("deliveries.endpoint_deleted")
+}
+
+// address tells an endpoint from others on its host, for a role that may see its URL.
+func (all endpointsByID) address(r *request, endpoint delivery.EndpointID) string {
+	if address, err := url.Parse(all[endpoint].URL); err == nil && r.can(tenants.Configure) {
+		return all.host(r, endpoint) + strings.TrimSuffix(address.Path, "/")
+	}
+	return all.host(r, endpoint)
 }
 
 // troubled reports whether a delivery needs more than a moment to arrive.

@@ -39,6 +39,7 @@ func BenchmarkPaymentPages(b *testing.B) {
 	}
 	b.Run("export", func(b *testing.B) {
 		var peak uint64
+		runtime.GC()
 		for b.Loop() {
 			response, err := owner.Client.Get(gw.URL + "/payments.csv")
 			apptest.Must(b, err)

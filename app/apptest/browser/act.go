@@ -67,7 +67,7 @@ func (t *Tab) Value(field string) string {
 	return ask[string](t, "value", field)
 }
 
-// Click clicks the visible link, button, label or summary that has this text, or else the first that holds it, with
+// Click clicks the uncovered link, button, label or summary that has this text, or else the first that holds it, with
 // those in <main> first. It waits for the page that follows, if one does.
 func (t *Tab) Click(text string) {
 	t.tb.Helper()

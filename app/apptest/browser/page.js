@@ -5,12 +5,18 @@
       .filter((element) => element.checkVisibility({ visibilityProperty: true }));
 
   // An exact name wins over one that only holds the text.
-  const pick = (elements, names, text) => {
-    const named = (matches) => elements.find((element) => names(element).map(tidy).some(matches));
+  const pick = (elements, names, text, usable = () => true) => {
+    const named = (matches) => elements.find((element) => names(element).map(tidy).some(matches) && usable(element));
     const found = named((name) => name === tidy(text)) ?? named((name) => name.includes(tidy(text)));
     if (found) return found;
     const choices = new Set(elements.map((element) => names(element).map(tidy).find(Boolean)));
-    throw new Error(`${location.pathname} only has: ${[...choices].join(" | ")}`);
+    throw new Error(`none that is in reach; ${location.pathname} has: ${[...choices].join(" | ")}`);
+  };
+
+  const centre = (element) => {
+    element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    const box = element.getClientRects()[0];
+    return [box.left + box.width / 2, box.top + box.height / 2];
   };
 
   const field = (text) =>
@@ -31,12 +37,10 @@
     },
 
     aim(text) {
-      const target = pick(visible("a[href], button, summary, label, input[aria-label]"), (element) => [element.innerText, element.ariaLabel], text);
-      target.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-      const box = target.getClientRects()[0];
-      const x = box.left + box.width / 2, y = box.top + box.height / 2;
-      const top = document.elementFromPoint(x, y);
-      if (!target.contains(top)) throw new Error(`it is covered by ${top?.cloneNode().outerHTML}`);
+      const targets = visible("a[href], button, summary, label, input[aria-label]");
+      const uncovered = (element) => element.contains(document.elementFromPoint(...centre(element)));
+      const target = pick(targets, (element) => [element.innerText, element.ariaLabel], text, uncovered);
+      const [x, y] = centre(target);
       const submits = target.type === "submit" && !!target.form;
       if (submits && !target.formNoValidate && !target.form.noValidate && !target.form.checkValidity()) {
         throw new Error(`the browser refuses ${[...target.form.elements].find((input) => !input.validity.valid).outerHTML}`);
