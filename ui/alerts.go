@@ -31,6 +31,9 @@ func alertSummary(r *request) (open int, banner templ.Component) {
 	if err := errors.Join(err, suspensionErr); err != nil {
 		r.Log.Warn("a page was drawn without its alerts", "error", err)
 	}
+	if r.within("/operator") { // where "this shop" would read as the one on the page
+		return counts[r.Shop.ID], templ.NopComponent
+	}
 	return counts[r.Shop.ID], shopBanner(r, suspension, r.Operator.Full(r.Scope))
 }
 
