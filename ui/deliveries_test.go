@@ -1,7 +1,13 @@
 package ui_test
 
 import (
+	"crypto/hmac"
+	"crypto/sha512"
+	"encoding/hex"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -68,5 +74,36 @@ func TestDeadLettersAreExplainedAndReplayed(t *testing.T) {
 	period.Submit("/deliveries/replay", "state", "all").Want(http.StatusUnprocessableEntity, "Give a first day")
 	for range 2 {
 		finish(period.Submit("/deliveries/replay", "state", "all", "from", today()), "4 of 4 delivered", 9, "")
+	}
+}
+
+func TestAViewerReadsWhyButCannotActOrSeeTheURL(t *testing.T) {
+	t.Parallel()
+	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	t.Cleanup(untrusted.Close)
+	gw := apptest.New(t)
+	shop := gw.Shop("KE")
+	user, paystack := shop.Visitor(), shop.Connect("paystack")
+	shop.Post("/v1/endpoints", apptest.Object{
+		"url": untrusted.URL + "/hook-token", "retry_delays": []int{0}, "event_types": []string{"payment.succeeded", "provider.notice"},
+	}).Want(http.StatusCreated)
+	path := sell(paystack, provider.Sale{})
+	notice := []byte(`{"event":"subscription.create","data":{"domain":"live"}}`)
+	signature := hmac.New(sha512.New, []byte(paystack.Account.Settings["secret_key"]))
+	signature.Write(notice)
+	paystack.Receive(provider.Callback{Body: notice, Header: http.Header{"X-Paystack-Signature": {hex.EncodeToString(signature.Sum(nil))}}})
+	gw.Drain()
+	user.Get("/deliveries").Want(http.StatusOK, "/hook-token", "Bad certificate").Follow("dlv_").Want(http.StatusOK, "provider.notice", "Resend")
+
+	apptest.Must(t, gw.DB.Gorm.Exec(`UPDATE memberships SET role = 'viewer'`).Error)
+	for _, page := range []string{"/deliveries", path} {
+		user.Get(page).Want(http.StatusOK, "security certificate (TLS)", "renew it").Lacks("hook-token", "Resend", "Replay", "Check now")
+	}
+	user.Get("/payments").Want(http.StatusOK).Lacks("Export")
+	user.Get("/payments.csv").Want(http.StatusForbidden)
+	for _, action := range []string{"/deliveries", "/deliveries/replay", path + "/check"} {
+		user.Post(action).Want(http.StatusForbidden)
 	}
 }

@@ -118,6 +118,8 @@ func merchantsJourney(t *testing.T, options browser.Options, country, phone, pho
 	for range 3 {
 		gw.Pass(17 * time.Minute)
 	}
+	tab.Go("/dashboard")
+	see("dashboard", "Dashboard", "Tableau de bord")
 	open("Payments", "Paiements")
 	see("payments", "FIRST", "FIRST")
 	tab.Fill("q", phoneAsTyped)

@@ -38,7 +38,10 @@ func ask[T any](t *Tab, function string, args ...string) (answer T) {
 // Go opens a path, or a whole URL of the site.
 func (t *Tab) Go(path string) {
 	t.tb.Helper()
-	t.do("go to "+path, chromedp.Navigate(t.origin+strings.TrimPrefix(path, t.origin)))
+	t.retry("go to "+path, func() error {
+		_, err := run(t, chromedp.Navigate(t.origin+strings.TrimPrefix(path, t.origin)))
+		return err
+	})
 }
 
 // Path returns the path and query of the page.
