@@ -36,6 +36,7 @@ func showInvitation(r *request) error {
 		}
 	}
 	r.holdsSecret = true
+	r.hideURL()
 	return r.render(invitationPage(r, offer, choices))
 }
 
@@ -48,7 +49,7 @@ func acceptInvitation(r *request) error {
 		return takeShopOver(r)
 	}
 	if err := r.Tenants.Accept(r.ctx, r.actor(), r.param("token")); err != nil {
-		return r.again(err, showInvitation)
+		return r.showAgain(err, showInvitation)
 	}
 	return r.joined(offer)
 }
@@ -58,11 +59,14 @@ func joinByInvitation(r *request) error {
 	if err != nil {
 		return showInvitation(r)
 	}
-	session, err := r.Tenants.Join(r.ctx, r.actor(), r.param("token"), r.field("password"), r.Lang)
+	session, err := r.Tenants.Join(r.asClient(), r.actor(), r.param("token"), r.field("password"), r.Lang)
 	if err != nil {
-		return r.again(err, showInvitation)
+		return r.showAgain(err, showInvitation)
 	}
-	if r.startSession(session); offer.Handover() {
+	if err := r.welcome(session); err != nil {
+		return err
+	}
+	if offer.Handover() {
 		return r.redirect(r.invitationPath())
 	}
 	return r.joined(offer)
@@ -86,7 +90,7 @@ func takeShopOver(r *request) error {
 	}
 	shop, err := r.TakeOverShop(r.ctx, r.actor(), r.param("token"), consent)
 	if err != nil {
-		return r.again(err, showInvitation)
+		return r.showAgain(err, showInvitation)
 	}
 	r.switchTo(payment.Scope{Tenant: shop.ID, Live: true})
 	if consent.Keys == tenants.RevokeKeys {

@@ -42,7 +42,7 @@ func drawOrganisation(r *request, newKey string) error {
 
 func renameOrganisation(r *request) error {
 	if err := r.Tenants.RenameOrganisation(r.ctx, r.actor(), r.organisationID(), r.field("name")); err != nil {
-		return r.again(err, showOrganisation)
+		return r.showAgain(err, showOrganisation)
 	}
 	return r.done(organisationPath(r.organisationID()), r.T("common.saved"))
 }
@@ -50,7 +50,7 @@ func renameOrganisation(r *request) error {
 func createOrganisationKey(r *request) error {
 	_, text, err := r.Tenants.CreateOrganisationKey(r.ctx, r.actor(), r.organisationID(), r.field("name"))
 	if err != nil {
-		return r.again(err, showOrganisation)
+		return r.showAgain(err, showOrganisation)
 	}
 	return drawOrganisation(r, text)
 }

@@ -23,7 +23,7 @@ func showShopSettings(r *request) error {
 func updateShop(r *request) error {
 	changes := tenants.TenantChanges{Name: new(r.field("name")), Language: new(r.field("language"))}
 	if _, err := r.Tenants.UpdateTenant(r.ctx, r.actor(), r.Shop.Place(), changes); err != nil {
-		return r.again(err, showShopSettings)
+		return r.showAgain(err, showShopSettings)
 	}
 	return r.done("/settings", r.T("common.saved"))
 }
@@ -33,7 +33,7 @@ func offerShop(r *request) error {
 		Organisation: r.Shop.Organisation, Tenants: []payment.TenantID{r.Shop.ID}, Email: r.field("email"), Handover: true,
 	})
 	if err != nil {
-		return r.again(err, showShopSettings)
+		return r.showAgain(err, showShopSettings)
 	}
 	return r.done("/settings", r.invited(link))
 }

@@ -113,7 +113,7 @@ func createShop(r *request) error {
 		Organisation: id.Parse[tenants.OrganisationID](r.field("organisation")), Name: r.field("name"), Country: r.field("country"),
 	}, r.field("copy_from"))
 	if err != nil {
-		return r.again(err, showNewShop)
+		return r.showAgain(err, showNewShop)
 	}
 	r.switchTo(payment.Scope{Tenant: created.Tenant.ID})
 	if r.field("copy_from") != "" {

@@ -75,14 +75,6 @@ func showTeam(r *request) error {
 	return r.render(teamPage(r, team))
 }
 
-// again has a handler draw its page once more, around a mistake that is the user's.
-func (r *request) again(err error, show func(*request) error) error {
-	if !r.blame(err) {
-		return err
-	}
-	return show(r)
-}
-
 func invite(r *request) error {
 	invitation := tenants.NewInvitation{
 		Organisation: r.Shop.Organisation, Email: r.field("email"), Role: r.field("role"), Whole: r.field("reach") == "all",
@@ -95,7 +87,7 @@ func invite(r *request) error {
 	}
 	link, err := r.Tenants.Invite(r.ctx, r.actor(), invitation)
 	if err != nil {
-		return r.again(err, showTeam)
+		return r.showAgain(err, showTeam)
 	}
 	return r.done("/team", r.invited(link))
 }
