@@ -57,6 +57,7 @@ CREATE TABLE payment_keys (
     payment_id    uuid NOT NULL,
     PRIMARY KEY (tenant_id, key, connection_id)
 );
+CREATE INDEX payment_keys_by_payment ON payment_keys (payment_id);
 
 CREATE TABLE events (
     id         uuid PRIMARY KEY,

@@ -46,7 +46,8 @@ CREATE TABLE deliveries (
     event_type   text NOT NULL
 ) WITH (fillfactor = 70); -- room to take a lease without touching an index
 CREATE INDEX deliveries_due ON deliveries (endpoint_id, again, due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX deliveries_by_payment ON deliveries (payment_id);
+CREATE INDEX deliveries_by_payment ON deliveries (payment_id) WHERE payment_id IS NOT NULL;
+CREATE INDEX deliveries_of_notices ON deliveries (event_id) WHERE payment_id IS NULL;
 CREATE INDEX deliveries_by_state ON deliveries (tenant_id, live, state, id);
 
 CREATE TABLE attempts (

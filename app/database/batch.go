@@ -63,6 +63,11 @@ func Collect[T any](p *Pipeline, into *[]T, scan pgx.RowToFunc[T], sql string, a
 	})
 }
 
+// Scan queues a query whose one row is read into some variables when it is sent.
+func Scan(p *Pipeline, into []any, sql string, args ...any) {
+	p.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(into...) })
+}
+
 // A Column turns one field of many rows into one array parameter.
 type Column[Row any] struct {
 	name, sqlType string
