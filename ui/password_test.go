@@ -161,7 +161,7 @@ func TestAccountsWithoutMail(t *testing.T) {
 		gw.Visitor().Get(link).Want(http.StatusUnprocessableEntity)
 	})
 
-	t.Run("the language is the user's own", func(t *testing.T) {
+	t.Run("the language is the user's own", func(*testing.T) {
 		shop := gw.Shop("KE")
 		page := shop.Visitor().Get("/account")
 		page.Submit("/account/language", "language", "xx").Want(http.StatusUnprocessableEntity, "Choose English or French")

@@ -75,7 +75,7 @@ func TestSignUp(t *testing.T) {
 		}
 		apptest.Equal(t, "shops", gw.Count(`SELECT count(*) FROM tenants WHERE (currency, time_zone) = ('XOF', 'Africa/Dakar')`), 1)
 	})
-	t.Run("a client that tries taken addresses is soon told nothing", func(t *testing.T) {
+	t.Run("a client that tries taken addresses is soon told nothing", func(*testing.T) {
 		for i := range 10 {
 			signUpAs(clientAt(gw, fmt.Sprintf("2001:db8::%d", i+1)), "awa@example.com", "another password").Want(http.StatusConflict, "already has an account")
 		}
