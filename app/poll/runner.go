@@ -30,6 +30,8 @@ type Runner struct {
 	service *Service
 	ctx     context.Context
 	running sync.WaitGroup
+	// database has a place for half of the pool's connections, so that a backlog never keeps a callback waiting for one.
+	database chan struct{}
 
 	mu    sync.Mutex
 	lanes map[payment.ConnectionID]*lane
@@ -37,13 +39,25 @@ type Runner struct {
 
 type lane struct {
 	slots chan struct{}
+	// recording lets one answer at a time wait for the tenant's lock, so that a busy tenant holds up no other.
+	recording sync.Mutex
 	// woken is set by a wake-up, and cleared by the dispatcher before each look for due work.
 	dispatching, woken bool
 }
 
 // NewRunner returns a Runner that takes on work until ctx ends.
 func NewRunner(ctx context.Context, service *Service) *Runner {
-	return &Runner{service: service, ctx: ctx, lanes: map[payment.ConnectionID]*lane{}}
+	return &Runner{
+		service: service, ctx: ctx, lanes: map[payment.ConnectionID]*lane{},
+		database: make(chan struct{}, max(1, service.DB.Pool.Config().MaxConns/2)),
+	}
+}
+
+// useDatabase runs work once it has a place.
+func (r *Runner) useDatabase(work func() error) error {
+	r.database <- struct{}{}
+	defer func() { <-r.database }()
+	return work()
 }
 
 // Wait returns when ctx has ended and the look-ups in flight have been recorded.
@@ -108,11 +122,15 @@ func (r *Runner) drain(id payment.ConnectionID, l *lane) error {
 		case <-r.ctx.Done():
 			return nil
 		}
-		c, err := r.service.Connections.ByID(r.ctx, id)
-		if err != nil {
+		var c *connection.Connection
+		var jobs []*job
+		var more bool
+		err := r.useDatabase(func() (err error) {
+			if c, err = r.service.Connections.ByID(r.ctx, id); err == nil {
+				jobs, more, err = r.service.claim(r.ctx, c, cap(l.slots)-len(l.slots))
+			}
 			return err
-		}
-		jobs, more, err := r.service.claim(r.ctx, c, cap(l.slots)-len(l.slots))
+		})
 		if err != nil || len(jobs) == 0 {
 			return err
 		}
@@ -121,7 +139,7 @@ func (r *Runner) drain(id payment.ConnectionID, l *lane) error {
 			l.slots <- struct{}{}
 			r.running.Go(func() {
 				defer func() { <-l.slots }()
-				if err := r.run(c, j, started); err != nil {
+				if err := r.run(l, c, j, started); err != nil {
 					r.service.Log.Error("a look-up could not be recorded", "payment", j.payment, "error", err)
 				}
 			})
@@ -133,11 +151,15 @@ func (r *Runner) drain(id payment.ConnectionID, l *lane) error {
 }
 
 // run makes a leased look-up and records it. If the process began to stop while it waited its turn, it is only released.
-func (r *Runner) run(c *connection.Connection, j *job, started bool) error {
+func (r *Runner) run(l *lane, c *connection.Connection, j *job, started bool) error {
 	s := r.service
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), lease)
 	defer cancel()
-	found, err := s.Ledger.PaymentsByID(ctx, []payment.ID{j.payment})
+	var found []payment.Payment
+	err := r.useDatabase(func() (err error) {
+		found, err = s.Ledger.PaymentsByID(ctx, []payment.ID{j.payment})
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -151,7 +173,9 @@ func (r *Runner) run(c *connection.Connection, j *job, started bool) error {
 		defer cancel()
 		reply, err := s.ask(calling, c, p, 1)
 		if err == nil {
-			return s.record(ctx, c, reply, j)
+			l.recording.Lock()
+			defer l.recording.Unlock()
+			return r.useDatabase(func() error { return s.record(ctx, c, reply, j) })
 		} else if !errors.Is(err, provider.ErrCannotLookUp) {
 			return err
 		}
@@ -160,9 +184,11 @@ func (r *Runner) run(c *connection.Connection, j *job, started bool) error {
 		j.due = s.Now().Add(idlePause)
 		j.plan(s.Now(), p)
 	}
-	return s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
-		j.release(sql)
-		return nil
+	return r.useDatabase(func() error {
+		return s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
+			j.release(sql)
+			return nil
+		})
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
 	"github.com/pokea-gateway/pokea/app/server"
@@ -148,6 +149,23 @@ func TestSlowProviderDelaysNoOther(t *testing.T) {
 	close(release)
 	g.Drain()
 	apptest.Equal(t, "events", len(slow.Events()), 11)
+}
+
+func TestBusyTenantsAnswersLeaveTheDatabaseToOthers(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	busy, other := connect(t, g.Shop("SN"), "wave"), connect(t, g.Shop("SN"), "paydunya")
+	answers := int(g.DB.Pool.Config().MaxConns)
+	busy.registerPaid(answers)
+	apptest.Must(t, g.Ledger.Update(t.Context(), busy.Book(), nil, func(*ledger.Tx, *payment.Book) error {
+		g.Clock.Advance(30 * time.Second)
+		apptest.Eventually(t, "the answers", func() bool { return busy.Calls.Load() == int64(answers) })
+		other.Notify(other.Sale(provider.Sale{})).Want(http.StatusOK)
+		apptest.Eventually(t, "the other tenant's payment", func() bool { return len(other.Events()) == 1 })
+		return nil
+	}))
+	g.Drain()
+	apptest.Equal(t, "events", len(busy.Events()), answers)
 }
 
 func TestKilledWorkersLookUpIsTakenOver(t *testing.T) {
