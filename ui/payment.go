@@ -78,13 +78,14 @@ func checkPayment(r *request) error {
 		return err
 	}
 	answer, err := r.Polls.Check(r.ctx, &p)
-	if mistake, ok := fault.As(err); ok {
+	switch mistake, refused := fault.As(err); {
+	case refused:
 		r.flash(warning, mistake.Message.In(r.Lang))
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if answer.Cause != "" {
+	case answer.Cause != "":
 		r.flash(warning, lookUpOutcome(r, &answer))
-	} else {
+	default:
 		r.flash(info, lookUpOutcome(r, &answer))
 	}
 	return r.redirect("/payments/" + p.ID.String())
