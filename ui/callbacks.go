@@ -1,8 +1,10 @@
 package ui
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -16,6 +18,9 @@ import (
 
 // rerunPatience is how long one press of a button goes on running callbacks again.
 const rerunPatience = 20 * time.Second
+
+// maxIndented is the longest body that is laid out for reading.
+const maxIndented = 4 << 10
 
 const anyCallback ledger.CallbackState = "all"
 
@@ -78,6 +83,10 @@ func showCallback(r *request, c *connection.Connection) error {
 		if body, err = r.Ingress.Body(c, callback); err != nil {
 			return err
 		}
+	}
+	var indented bytes.Buffer
+	if len(body) <= maxIndented && !payment.TooDeep([]byte(body)) && json.Indent(&indented, []byte(body), "", "  ") == nil {
+		body = indented.String()
 	}
 	return r.render(callbackPage(r, c, callback, body))
 }

@@ -60,6 +60,32 @@ func TestEveryMessageIsInBothLanguages(t *testing.T) {
 	}
 }
 
+func TestValuesThatPagesLookUpByNameHaveMessages(t *testing.T) {
+	t.Parallel()
+	keys := placeholdersOf(t, "en")
+	for declaration, prefixes := range map[string][]string{
+		"payment/status.go Status":        {"status."},
+		"provider/api.go Cause":           {"cause."},
+		"provider/callback.go Doubt":      {"callback_reason.", "callback_remedy."},
+		"ledger/record.go CallbackReason": {"callback_reason.", "callback_remedy."},
+		"ledger/record.go CallbackState":  {"callback_state."},
+		"simulate/scenario.go Scenario":   {"scenario.", "scenario_help."},
+	} {
+		file, kind, _ := strings.Cut(declaration, " ")
+		constants := regexp.MustCompile(` `+kind+` += "(\w+)"`).FindAllStringSubmatch(string(must(os.ReadFile("../app/"+file))), -1)
+		if len(constants) == 0 {
+			t.Errorf("%s has no constants", declaration)
+		}
+		for _, constant := range constants {
+			for _, prefix := range prefixes {
+				if _, ok := keys[prefix+constant[1]]; !ok {
+					t.Errorf("no catalog has %s%s", prefix, constant[1])
+				}
+			}
+		}
+	}
+}
+
 func TestEveryKeyInTheCodeHasAMessage(t *testing.T) {
 	t.Parallel()
 	keys := slices.Collect(maps.Keys(placeholdersOf(t, "en")))

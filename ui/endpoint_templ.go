@@ -508,7 +508,7 @@ func endpointFacts(r *request, e delivery.Endpoint) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = linkButton("/deliveries?endpoint="+e.ID.String(), r.T("nav.deliveries"), secondary).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = linkButton("/deliveries?state="+everyState+"&endpoint="+e.ID.String(), r.T("nav.deliveries"), secondary).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
