@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -10,7 +9,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
-	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/report"
 	"github.com/pokea-gateway/pokea/tenants"
 )
@@ -31,6 +29,11 @@ var presetDays = []int{1, 7, usualDays, 90, thirteenMonths}
 type slice struct {
 	report.Filter
 	report.Summary
+	blank bool // no payment, book or gap is known
+}
+
+func sliceOf(filter report.Filter, lines report.Report) slice {
+	return slice{filter, lines.Summary(), len(lines) == 0}
 }
 
 // A dashboard is what /dashboard shows.
@@ -100,7 +103,7 @@ func (r *request) dashboardFilter() (f report.Filter, err error) {
 }
 
 func newDashboard(filter report.Filter, found report.Report) *dashboard {
-	d := &dashboard{slice: slice{filter, found.Summary()}, weekly: filter.Len() > mostBars}
+	d := &dashboard{slice: sliceOf(filter, found), weekly: filter.Len() > mostBars}
 	byDay, width := found.ByDay(), report.Day(1)
 	if d.weekly {
 		width = 7
@@ -112,11 +115,11 @@ func newDashboard(filter report.Filter, found report.Report) *dashboard {
 		for day := step.First; day <= last; day++ {
 			lines = append(lines, byDay[day]...)
 		}
-		d.steps = append(d.steps, slice{step, lines.Summary()})
+		d.steps = append(d.steps, sliceOf(step, lines))
 	}
 	slices.Reverse(d.steps)
 	for provider, lines := range found.ByProvider() {
-		d.providers = append(d.providers, slice{report.Filter{Days: filter.Days, Provider: provider}, lines.Summary()})
+		d.providers = append(d.providers, sliceOf(report.Filter{Days: filter.Days, Provider: provider}, lines))
 	}
 	slices.SortFunc(d.providers, func(a, b slice) int {
 		return cmp.Or(cmp.Compare(b.Collected.Count, a.Collected.Count), cmp.Compare(a.Provider, b.Provider))
@@ -134,43 +137,4 @@ func (s *slice) link(path string, pairs ...string) string {
 		query.Set(pair[0], pair[1])
 	}
 	return path + "?" + query.Encode()
-}
-
-// dates writes some days as "4 Jan" or "6 Dec – 4 Jan", with years unless they are recent.
-func (r *request) dates(days report.Days) string {
-	write, zone := r.day, r.Shop.Zone()
-	if recent := r.lastDays(mostBars); days.First < recent.First || days.Last > recent.Last {
-		write = r.date
-	}
-	if days.Len() == 1 {
-		return write(days.First.Start(zone))
-	}
-	return write(days.First.Start(zone)) + " – " + write(days.Last.Start(zone))
-}
-
-// currenciesOf lists the currencies of some amounts, the shop's own first. With none, it is the shop's.
-func (r *request) currenciesOf(amounts report.Amounts) []payment.Currency {
-	currencies := slices.Sorted(maps.Keys(amounts))
-	if i := slices.Index(currencies, r.Shop.Currency); i >= 0 || len(currencies) == 0 {
-		return append([]payment.Currency{r.Shop.Currency}, slices.DeleteFunc(currencies, func(c payment.Currency) bool { return c == r.Shop.Currency })...)
-	}
-	return currencies
-}
-
-// moneyIn writes an amount. One whose symbol could be taken for the shop's currency also gets its code.
-func (r *request) moneyIn(currency payment.Currency, minor int64) string {
-	text := r.money(payment.Money{Minor: minor, Currency: currency})
-	if symbol := currency.Symbol(); symbol != string(currency) && currency != r.Shop.Currency {
-		text += lang.Space + "(" + string(currency) + ")"
-	}
-	return text
-}
-
-// amounts writes each currency's amount.
-func (r *request) amounts(amounts report.Amounts) []string {
-	var texts []string
-	for _, currency := range r.currenciesOf(amounts) {
-		texts = append(texts, r.moneyIn(currency, amounts[currency]))
-	}
-	return texts
 }

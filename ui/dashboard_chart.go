@@ -14,7 +14,8 @@ const mostCharts = 3
 type chart struct {
 	description string
 	scale       string // what a full bar stands for
-	ticks       []string
+	first, last string
+	legend      string
 	bars        []bar
 }
 
@@ -52,9 +53,7 @@ func (d *dashboard) chart(r *request, name figureName, value func(shownFigure) i
 		c.scale = r.T("dashboard.chart.peak."+d.step(), "Value", write(value(peak)))
 		c.description = c.scale + ", " + r.dates(peak.of.Days) + ". " + r.T("dashboard.chart.see_table")
 	}
-	for _, day := range []report.Day{d.First, d.Last} {
-		c.ticks = append(c.ticks, r.dates(report.Days{First: day, Last: day}))
-	}
+	c.first, c.last = r.ends(d.Days)
 	const stub, least = 3, 6 // the heights of nothing and of next to nothing
 	slot := 100 / float64(len(d.steps))
 	for i := range d.steps {
@@ -63,6 +62,7 @@ func (d *dashboard) chart(r *request, name figureName, value func(shownFigure) i
 		if value(f) > 0 {
 			height, class = max(100*float64(value(f))/float64(value(peak)), least), ""
 		} else if gaps := f.of.Gaps; name == gapsFigure && gaps.Reconciled {
+			c.legend = r.T("dashboard.chart.clear")
 			if height, class = 2*least, "clear"; len(gaps.Unreconciled) > 0 {
 				class = "clear partly"
 			}

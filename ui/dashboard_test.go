@@ -85,13 +85,10 @@ func TestDashboard(t *testing.T) {
 	})
 
 	t.Run("the longest periods stay light", func(t *testing.T) {
-		_, err := g.DB.Pool.Exec(t.Context(), `INSERT INTO daily_figures SELECT copy.* FROM generate_series(41, 730) ago, daily_figures f,
-			json_populate_record(f, json_build_object('day', day - ago, 'collected_amount', ago * 7919)) copy
-			WHERE f.day = '2027-01-06' AND f.currency = 'KES'`)
-		apptest.Must(t, err)
+		copyToday(t, g, 41)
 		var packed bytes.Buffer
 		packer := gzip.NewWriter(&packed)
-		_, err = packer.Write(v.Get("/dashboard?days=731").Want(http.StatusOK).Body)
+		_, err := packer.Write(v.Get("/dashboard?days=731").Want(http.StatusOK).Body)
 		apptest.Must(t, err)
 		if apptest.Must(t, packer.Close()); packed.Len() > 25_000 {
 			t.Errorf("two years weigh %d bytes compressed", packed.Len())
@@ -111,5 +108,33 @@ func TestTheDashboardFitsEveryScreen(t *testing.T) {
 		tab.Click(lang.T("Day by day", "Jour par jour").In(options.Language))
 		tab.Click(lang.T("Other dates", "Autres dates").In(options.Language))
 		tab.Check("dashboard")
+	}
+}
+
+// copyToday gives every day, from some days ago to two years ago, today's sums of the payments in shillings.
+func copyToday(tb testing.TB, g *apptest.Gateway, ago int) {
+	_, err := g.DB.Pool.Exec(tb.Context(), `INSERT INTO daily_figures SELECT copy.* FROM generate_series($1::int, 730) ago, daily_figures f,
+		json_populate_record(f, json_build_object('day', day - ago, 'collected_amount', ago * 7919)) copy
+		WHERE f.day = $2 AND f.currency = 'KES'`, ago, g.Now())
+	apptest.Must(tb, err)
+}
+
+// The page reads daily sums, so it costs the same however many payments they stand for.
+func BenchmarkDashboard(b *testing.B) {
+	g := apptest.New(b)
+	shop := g.Shop("KE")
+	for range 5 {
+		account := shop.Connect("paystack")
+		account.Notify(account.Sale(provider.Sale{}))
+	}
+	apptest.Must(b, g.Reports.Fold(b.Context()))
+	copyToday(b, g, 1)
+	v := shop.Visitor()
+	for _, days := range []string{"30", "90", "396"} {
+		b.Run(days+" days", func(b *testing.B) {
+			for b.Loop() {
+				v.Get("/dashboard?days=" + days).Want(http.StatusOK)
+			}
+		})
 	}
 }
