@@ -10,7 +10,7 @@ endif
 # The linter on PATH serves if it is the right version.
 LINTER = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,.tools/$(LINT_VERSION)/golangci-lint)
 
-.PHONY: help build run test lint generate demo install
+.PHONY: help build run test chaos lint generate demo install
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,6 +23,9 @@ run: build ## Serve, on a PostgreSQL and a Redis of Pokea's own unless the setti
 
 test: ## Run the tests (RACE=1 adds the race detector; PACKAGES=./tenants picks some)
 	go run ./app/apptest/services/withpostgres go test $(TEST_FLAGS) $(PACKAGES)
+
+chaos: ## Run the long fault suite (CHAOS_FLAGS="-seed 2", or -pgbouncer and -sentinel)
+	go test ./app/chaos -v -count 1 -parallel 1 -timeout 30m -callbacks 110000 -faults 56 -clients 4000 $(CHAOS_FLAGS)
 
 lint: ## Check formatting, common mistakes, and that generated code is up to date
 	@$(if $(filter .tools/%,$(LINTER)),$(MAKE) --no-print-directory -s $(LINTER))

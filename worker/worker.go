@@ -81,13 +81,13 @@ func (w *Worker) repeat(ctx context.Context, name string, sweep func(context.Con
 	defer ticker.Stop()
 	rarely := rate.Sometimes{Interval: 30 * time.Second}
 	for {
-		if err := sweep(ctx); err != nil && ctx.Err() == nil {
-			rarely.Do(func() { w.Log.Error("a sweep failed", "sweep", name, "error", err) })
-		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
+		}
+		if err := sweep(ctx); err != nil && ctx.Err() == nil {
+			rarely.Do(func() { w.Log.Error("a sweep failed", "sweep", name, "error", err) })
 		}
 	}
 }

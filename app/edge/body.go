@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofiber/fiber/v2"
@@ -61,13 +62,15 @@ func readBody(c *fiber.Ctx) error {
 		body = make([]byte, size)
 		_, err = io.ReadFull(stream, body)
 	default: // It is chunked, or too large to set memory aside for on the client's word.
-		if body, err = io.ReadAll(io.LimitReader(stream, MaxBody+1)); len(body) > MaxBody {
+		counted := &budgeted{from: io.LimitReader(stream, MaxBody+1)}
+		defer counted.release()
+		if body, err = io.ReadAll(counted); len(body) > MaxBody {
 			err = errTooLarge
-		} else if len(body) < size {
+		} else if err == nil && len(body) < size {
 			err = io.ErrUnexpectedEOF
 		}
 	}
-	if errors.Is(err, errTooLarge) {
+	if errors.Is(err, errTooLarge) || errors.Is(err, errCrowded) {
 		drain(c, stream)
 		return err
 	} else if err != nil {
@@ -83,4 +86,33 @@ func drain(c *fiber.Ctx, stream io.Reader) {
 	c.Response().SetConnectionClose()
 	_ = c.Context().Conn().SetReadDeadline(time.Now().Add(drainTime))
 	_, _ = io.CopyN(io.Discard, stream, maxDrain)
+}
+
+// bodyBudget bounds the bytes of all the bodies in memory at once. A body's first maxHeader bytes are free, so a
+// crowd of large ones turns away no real callback.
+const bodyBudget = 48 << 20
+
+var (
+	bodyBytes  atomic.Int64
+	errCrowded = fiber.NewError(fiber.StatusServiceUnavailable, "Too many large bodies are arriving at once. Try again.")
+)
+
+// budgeted charges what it reads to bodyBudget.
+type budgeted struct {
+	from io.Reader
+	read int64
+}
+
+func (b *budgeted) Read(p []byte) (int, error) {
+	n, err := b.from.Read(p)
+	if b.read += int64(n); bodyBytes.Add(int64(n)) > bodyBudget && b.read > maxHeader {
+		b.release()
+		return 0, errCrowded
+	}
+	return n, err
+}
+
+func (b *budgeted) release() {
+	bodyBytes.Add(-b.read)
+	b.read = 0
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	maxHeader      = 16 << 10
-	maxConnections = 8192
+	maxConnections = 4096
 	readTimeout    = 10 * time.Second
 	writeTimeout   = 60 * time.Second
 	idleTimeout    = 75 * time.Second // longer than the usual proxy's, so that the proxy closes first

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -24,6 +23,11 @@ type commands struct {
 	} `cmd:"" help:"Manage tenants."`
 	User     userCommands     `cmd:"" help:"Help a user who cannot sign in."`
 	Operator operatorCommands `cmd:"" help:"Look after the installation."`
+	Listen   listenCommand    `cmd:"" help:"Forward a tenant's events to a URL on this machine."`
+	Doctor   doctorCommand    `cmd:"" help:"Check the settings, the database, Redis, the clock and the public URL."`
+	Backup   backupCommand    `cmd:"" help:"Write a backup of the database."`
+	Restore  restoreCommand   `cmd:"" help:"Restore a backup into an empty database."`
+	Version  versionCommand   `cmd:"" help:"Print the version."`
 	Simulate simulateCommand  `cmd:"" help:"Play a test payment on a running server."`
 	Demo     demoCommand      `cmd:"" help:"Serve three shops with simulated traffic, apart from your own data."`
 }
@@ -31,9 +35,7 @@ type commands struct {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200) // The heap is small and short-lived: at Go's default, collecting it takes a seventh of the CPU.
-	}
+	server.TuneRuntime()
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
