@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
@@ -84,6 +85,13 @@ func TestAPaymentsPageSaysWhetherTheMoneyCame(t *testing.T) {
 	site := shop.Merchant()
 	shop.Call(http.MethodPatch, "/v1/endpoints/"+site.Endpoint.String(), apptest.Object{"paused": true}).Want(http.StatusOK)
 	check(provider.Sale{}).Want(http.StatusOK, "Paid, but your site has not been told", "This endpoint is paused").Lacks("Resend")
+
+	trial := shop.OtherMode()
+	trial.Post("/v1/endpoints", apptest.Object{"url": delivery.PracticeURL}).Want(http.StatusCreated)
+	practised := sell(trial.Connect("paystack"), provider.Sale{})
+	gw.Drain()
+	owner.Get(practised+"?mode=test").Want(http.StatusOK, "It went to Pokea’s practice endpoint").Lacks("your site was told")
+	owner.Switch(shop)
 
 	mtn.Serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	claimed, path := register(provider.Sale{})
