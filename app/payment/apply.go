@@ -131,6 +131,10 @@ func (b *Book) completeRefund(p *page) {
 	}
 	if original := b.survivor(b.owner(idKey(KindPayment, string(p.RefundOf)))); original != nil {
 		p.Reference = cmp.Or(original.OrderReference(), p.Reference)
+		// A refund is in its payment's currency. Flutterwave's names none, and was read in the connection's.
+		if currency := original.Gross().Currency; currency != "" && p.Amount.Known() && p.Amount.Currency != currency {
+			p.Amount, _ = ParseMoney(p.Amount.Decimal(), currency)
+		}
 	}
 }
 
