@@ -14,8 +14,8 @@ import (
 const (
 	// keptSubmissions is how many of a session's latest forms are remembered.
 	keptSubmissions = 50
-	submissionWait = 40 * time.Second
-	submissionPoll = 50 * time.Millisecond
+	submissionWait  = 40 * time.Second
+	submissionPoll  = 50 * time.Millisecond
 )
 
 var errUnderWay = fault.Conflict("", lang.T(

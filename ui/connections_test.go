@@ -70,7 +70,7 @@ func TestConnections(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
 
-	t.Run("a secret can come after the URL, and what was refused meanwhile is not lost", func(t *testing.T) {
+	t.Run("a secret can come after the URL, and what was refused meanwhile is not lost", func(*testing.T) {
 		shop := g.Shop("SN")
 		v, merchant := shop.Visitor(), shop.Merchant()
 		wave := shop.Connect("wave", provider.Settings{"signing_secret": ""})
@@ -101,7 +101,7 @@ func TestConnections(t *testing.T) {
 			Want(http.StatusConflict, "already connected this account")
 	})
 
-	t.Run("a test of the credentials gives the provider's words and what they mean", func(t *testing.T) {
+	t.Run("a test of the credentials gives the provider's words and what they mean", func(*testing.T) {
 		shop := g.Shop("CI")
 		paystack := shop.Connect("paystack")
 		page := shop.Visitor().Get(connectionPage(paystack)).Submit("/test").Want(http.StatusOK, "Paystack a accepté les identifiants")
@@ -116,7 +116,7 @@ func TestConnections(t *testing.T) {
 		page.Submit("/test").Want(http.StatusOK, "a refusé les identifiants", "Invalid key", "Accès refusé")
 	})
 
-	t.Run("an old URL works until it is retired, and none after deletion", func(t *testing.T) {
+	t.Run("an old URL works until it is retired, and none after deletion", func(*testing.T) {
 		shop := g.Shop("KE")
 		wave := shop.Connect("wave")
 		page := shop.Visitor().Get(connectionPage(wave)).Submit("/rotate-url").Want(http.StatusOK, "1 earlier URL still works").Lacks(wave.CallbackURL(""))
@@ -136,7 +136,7 @@ func TestConnections(t *testing.T) {
 		apptest.Equal(t, "proof", *merchant.WantEvents(payment.PaymentSucceeded)[0].Data.VerifiedBy, payment.ByPerson)
 	})
 
-	t.Run("an unplaced callback says what it waits for", func(t *testing.T) {
+	t.Run("an unplaced callback says what it waits for", func(*testing.T) {
 		shop := g.Shop("CI")
 		orange := shop.Connect("orange-webpay")
 		sale := orange.Sale(provider.Sale{})

@@ -38,7 +38,7 @@ func TestEndpointsAndKeys(t *testing.T) {
 		page.Submit("/delete").Want(http.StatusOK, "No live endpoint yet")
 	})
 
-	t.Run("an endpoint is tested, paused and resumed, and its secret revealed and rotated", func(t *testing.T) {
+	t.Run("an endpoint is tested, paused and resumed, and its secret revealed and rotated", func(*testing.T) {
 		shop := g.Shop("KE")
 		merchant, wave := shop.Merchant(), shop.Connect("wave")
 		page := shop.Visitor().Get("/endpoints/" + merchant.Endpoint.String()).Lacks(merchant.Secret)
@@ -59,7 +59,7 @@ func TestEndpointsAndKeys(t *testing.T) {
 		page.Submit("/test").Want(http.StatusOK, "accepted") // The merchant still verifies with the first secret.
 	})
 
-	t.Run("a key is shown once, and works until it is revoked", func(t *testing.T) {
+	t.Run("a key is shown once, and works until it is revoked", func(*testing.T) {
 		shop := g.Shop("KE")
 		v := shop.Visitor()
 		empty := v.Get("/keys").Submit("/revoke").Want(http.StatusOK, "No API key yet")

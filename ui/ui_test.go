@@ -38,7 +38,7 @@ func TestTheShell(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
 
-	t.Run("speaks the browser's language until another is chosen, and then the user's", func(t *testing.T) {
+	t.Run("speaks the browser's language until another is chosen, and then the user's", func(*testing.T) {
 		v := g.Visitor()
 		v.Get("/").Want(http.StatusOK, "Create an account", "Wave", "Experimental")
 		v.Header.Set("Accept-Language", "wo-SN,fr-SN;q=0.9,en;q=0.5")
@@ -82,7 +82,7 @@ func TestTheShell(t *testing.T) {
 		v.Get("/").Want(http.StatusForbidden, "You have no shop", "Sign out").Lacks("Payments")
 	})
 
-	t.Run("shows a message once", func(t *testing.T) {
+	t.Run("shows a message once", func(*testing.T) {
 		v := g.Shop("KE").Visitor()
 		v.Get("/keys").Submit("/rename", "name", "<b>Site</b>").Want(http.StatusOK, "Changes saved.", "<b>Site</b>")
 		v.Get("/keys").Lacks("Changes saved.")
