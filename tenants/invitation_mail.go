@@ -22,6 +22,8 @@ func (o Offer) Summary() lang.Text {
 		return lang.T("%s offers to hand the shop %s over to you.", "%s vous propose de reprendre la boutique %s.").With(o.OrganisationName, names)
 	case o.Whole():
 		shops = lang.T("all of its shops", "toutes ses boutiques")
+	case names == o.OrganisationName:
+		shops = lang.T("its team", "son équipe")
 	case more > 0:
 		shops = lang.T("%s and %d more", "%s et %d de plus").With(names, more)
 	}

@@ -13,13 +13,16 @@ func (r *request) actor() tenants.Actor {
 	return tenants.Actor{User: r.Session.User.ID, Name: r.Session.User.Email, Address: r.client()}
 }
 
-// audit records an action that succeeded in the current shop. What needs no permission on a shop, such as a change
-// of password, is none of that shop's business.
+// audits reports whether the route's action belongs in the current shop's log. What needs no permission on a shop,
+// such as a change of password, is none of that shop's business.
+func (route Route) audits() bool {
+	return route.Action != "" && route.Needs != Anyone && route.Needs != SignedIn && !tenants.Action(route.Action).Traffic()
+}
+
+// audit records an action that succeeded, unless package tenants already has.
 func audit(r *request, action, subject string) {
-	ofShop := func(route Route) bool {
-		return route.Action == action && route.Needs != Anyone && route.Needs != SignedIn
-	}
-	if !slices.ContainsFunc(Routes(), ofShop) || slices.ContainsFunc(teamRoutes(), ofShop) || tenants.Action(action).Traffic() {
+	same := func(route Route) bool { return route.Action == action && route.audits() }
+	if !slices.ContainsFunc(Routes(), same) || slices.ContainsFunc(teamRoutes(), same) {
 		return
 	}
 	if err := r.Tenants.Audit(r.ctx, r.Scope, r.actor(), tenants.Action(action), subject); err != nil {

@@ -49,6 +49,14 @@ func TestTeamsWorkWithoutMail(t *testing.T) {
 		"Invitation accepted awa@example.com · Finance awa@example.com").Lacks(link)
 	owner.Get("/audit?action=member.role").Want(200, "awa@example.com · Owner").Lacks("· Finance")
 
+	for range 59 {
+		apptest.Must(t, gw.Ration(t.Context(), shop.Tenant.ID, "connection.test"))
+	}
+	connection := "/connections/" + shop.Connect("paystack").ID.String()
+	owner.Post(connection + "/test").Want(200)
+	owner.Post(connection+"/test").Want(429, "Try again in 10 s")
+	owner.Get("/audit").Want(200, "Credentials tested", "API key First key")
+
 	alone := gw.Shop("SN").Visitor()
 	alone.Get("/audit").Want(200, "Rien n’a encore été enregistré")
 	alone.Get("/team").Submit("/remove").Want(409, "dernier propriétaire")

@@ -113,7 +113,6 @@ func register[In, Out any](a *api, op operation, handle func(context.Context, ca
 	if forOrganisations(path) {
 		security = []map[string][]string{{"organisationKey": {}}}
 	}
-	action := actions[op.call]
 	huma.Register(a.huma, huma.Operation{
 		Method: method, Path: path, OperationID: op.id, Tags: []string{op.tag}, Summary: op.summary, DefaultStatus: op.status,
 		MaxBodyBytes: edge.MaxBody + 1, BodyReadTimeout: -1, Security: security,
@@ -122,7 +121,7 @@ func register[In, Out any](a *api, op operation, handle func(context.Context, ca
 		if !ok {
 			return nil, edge.NewProblem(http.StatusUnauthorized, "Send an API key.")
 		}
-		if err := a.Ration(ctx, who.Scope.Tenant, action); err != nil {
+		if err := a.ration(ctx, who, op.call); err != nil {
 			return nil, a.explain(op, err)
 		}
 		out, err := handle(ctx, who, in)

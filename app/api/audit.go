@@ -1,12 +1,15 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/gofiber/fiber/v2"
 
+	"github.com/pokea-gateway/pokea/app/limit"
 	"github.com/pokea-gateway/pokea/tenants"
 )
 
@@ -29,27 +32,51 @@ var actions = map[string]tenants.Action{
 	"POST /v1/endpoints/{id}/test":                           "endpoint.test",
 	"POST /v1/deliveries/replay":                             "delivery.replay",
 	"POST /v1/gaps/{id}/resolve":                             "gap.resolve",
+	"POST /v1/gaps/resolve":                                  "gap.resolve",
+	"POST /v1/statements/{id}/mapping":                       "statement.map",
+	"POST /v1/statements/{id}/undo":                          "statement.undo",
+	"GET /v1/reports/tie-out.csv":                            "tieout.export",
+	"GET /v1/reports/tie-out.xlsx":                           "tieout.export",
 	"POST /v1/payments":                                      "payment.register",
 	"POST /v1/payments/{id}/check":                           "payment.check",
 	"POST /v1/simulations":                                   "payment.simulate",
 }
 
+// auditedRate keeps a key from filling the disk with its audit log. The pages do not count, so that an owner can
+// still revoke a key that has spent it all.
+var auditedRate = limit.Rule{Name: "audited API calls", Count: 20_000, Per: 24 * time.Hour}
+
+// actionOf names a call, and says whether the audit log takes it. A changing call that has no name above goes in
+// under its route, so that a new one cannot be missed.
+func actionOf(call string) (action tenants.Action, audited bool) {
+	if action, named := actions[call]; named {
+		return action, !action.Traffic()
+	}
+	method, _, _ := strings.Cut(call, " ")
+	return tenants.Action(call), !fiber.IsMethodSafe(method)
+}
+
+// ration counts a call against the limits of its caller's tenant, or organisation.
+func (a *api) ration(ctx context.Context, who caller, call string) error {
+	action, audited := actionOf(call)
+	if err := a.Ration(ctx, who.Scope.Tenant, action); err != nil || !audited {
+		return err
+	}
+	return a.Limits.Take(ctx, auditedRate.For(limit.ID(who.Scope.Tenant), limit.ID(who.Organisation)))
+}
+
 var parameter = regexp.MustCompile(`:(\w+)`)
 
-// audit writes down each call that succeeded and changed something. One that has no name above goes in under its
-// route, so that a new call cannot be missed. Changes to tenants are written by package tenants.
+// audit writes down each call that succeeded and changed something. Package tenants writes its own.
 func (a *api) audit(c *fiber.Ctx) error {
 	if err := c.Next(); err != nil || c.Response().StatusCode() >= fiber.StatusMultipleChoices {
 		return err
 	}
 	who, _ := c.UserContext().Value(callerKey{}).(caller)
 	call := c.Method() + " " + parameter.ReplaceAllString(c.Route().Path, "{$1}")
-	action, named := actions[call]
-	if !named && fiber.IsMethodSafe(c.Method()) || action.Traffic() || !who.Organisation.IsZero() {
+	action, audited := actionOf(call)
+	if !audited || !who.Organisation.IsZero() {
 		return nil
-	}
-	if !named {
-		action = tenants.Action(call)
 	}
 	if err := a.Tenants.Audit(c.UserContext(), who.Scope, who.actor(), action, subject(c)); err != nil {
 		a.Log.Error("a change was made but not written in the audit log", "route", call, "key", who.ID, "error", err)
