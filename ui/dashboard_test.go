@@ -38,62 +38,68 @@ func eventfulShop(g *apptest.Gateway, country string) *apptest.Shop {
 	return shop
 }
 
-func TestDashboard(t *testing.T) {
+func TestEachFigureOfTheDashboardOpensItsRows(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
-	shop := eventfulShop(g, "KE")
-	v := shop.Visitor()
+	v := eventfulShop(g, "KE").Visitor()
+	page := v.Get("/dashboard").Want(http.StatusOK,
+		"Collected KES 900 3 payments 75% of attempts succeeded", "Double credits blocked KES 200 33.3% 1 payment",
+		"Late callbacks KES 300 33.3% 1 payment", "Lost callbacks recovered KES 400 33.3% 1 payment",
+		"Reconciliation gap KES 50 1 open gap No listing or statement", "Half arrive within 3 s of the payment, and 95% within 10 min",
+		"1 Dead letters", "Failing")
+	page.Follow("KES 900").Want(http.StatusOK, "twice", "slow", "silent").Lacks(">old<", ">short<")
+	page.Follow("KES 200").Want(http.StatusOK, "twice").Lacks("slow", "silent")
+	page.Follow("KES 300").Want(http.StatusOK, "slow").Lacks("twice", "silent")
+	page.Follow("KES 400").Want(http.StatusOK, "silent").Lacks("twice", "slow")
+	page.Follow("Dead letters").Want(http.StatusOK, "502")
+}
 
-	t.Run("each figure opens its rows", func(t *testing.T) {
-		page := v.Get("/dashboard").Want(http.StatusOK,
-			"Collected KES 900 3 payments 75% of attempts succeeded", "Double credits blocked KES 200 33.3% 1 payment",
-			"Late callbacks KES 300 33.3% 1 payment", "Lost callbacks recovered KES 400 33.3% 1 payment",
-			"Reconciliation gap KES 50 1 open gap No listing or statement", "Half arrive within 3 s of the payment, and 95% within 10 min",
-			"1 Dead letters", "Failing")
-		page.Follow("KES 900").Want(http.StatusOK, "twice", "slow", "silent").Lacks(">old<", ">short<")
-		page.Follow("KES 200").Want(http.StatusOK, "twice").Lacks("slow", "silent")
-		page.Follow("KES 300").Want(http.StatusOK, "slow").Lacks("twice", "silent")
-		page.Follow("KES 400").Want(http.StatusOK, "silent").Lacks("twice", "slow")
-		page.Follow("Dead letters").Want(http.StatusOK, "502")
-	})
+func TestTheDashboardShowsThePeriodAskedFor(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	v := eventfulShop(g, "KE").Visitor()
+	page := v.Get("/dashboard")
+	page.Follow("90 days").Want(http.StatusOK, "Collected KES 1,900", "Day by day")
+	page.Follow("13 months").Want(http.StatusOK, "7 Dec 2025 – 6 Jan 2027", "Collected KES 1,900", "Week by week")
+	page.Follow("Today").Want(http.StatusOK, "Collected KES 900")
+	v.Get("/dashboard?to=2026-12-1").Want(http.StatusOK, "2 Nov – 1 Dec", "Collected KES 1,000")
+	v.Get("/dashboard?provider=wave").Want(http.StatusOK, "Wave only", "Collected KES 0")
+	for query, cause := range map[string]string{
+		"from=2027-01-06&to=2027-01-01": "before the start", "from=tomorrow": "year first", "from=2020-01-01": "two years at most",
+		"days=0": "from 1 to 731", "provider=nobody": "Choose one of",
+	} {
+		v.Get("/dashboard?"+query).Want(http.StatusUnprocessableEntity, cause, "Collected KES 900")
+	}
+}
 
-	t.Run("periods", func(t *testing.T) {
-		page := v.Get("/dashboard")
-		page.Follow("90 days").Want(http.StatusOK, "Collected KES 1,900", "Day by day")
-		page.Follow("13 months").Want(http.StatusOK, "7 Dec 2025 – 6 Jan 2027", "Collected KES 1,900", "Week by week")
-		page.Follow("Today").Want(http.StatusOK, "Collected KES 900")
-		v.Get("/dashboard?to=2026-12-1").Want(http.StatusOK, "2 Nov – 1 Dec", "Collected KES 1,000")
-		v.Get("/dashboard?provider=wave").Want(http.StatusOK, "Wave only", "Collected KES 0")
-		for query, cause := range map[string]string{
-			"from=2027-01-06&to=2027-01-01": "before the start", "from=tomorrow": "year first", "from=2020-01-01": "two years at most",
-			"days=0": "from 1 to 731", "provider=nobody": "Choose one of",
-		} {
-			v.Get("/dashboard?"+query).Want(http.StatusUnprocessableEntity, cause, "Collected KES 900")
-		}
-	})
+func TestANewShopsDashboardLeadsItOnAndShowsNoGapOfZero(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	g.Shop("KE").OtherMode().Visitor().Get("/dashboard").Want(http.StatusOK, "No payments on these days", "Reconciliation gap Not reconciled", "test payment")
+}
 
-	t.Run("a new shop is led on, and its gap is not called zero", func(t *testing.T) {
-		shop.OtherMode().Visitor().Get("/dashboard").Want(http.StatusOK, "No payments on these days", "Reconciliation gap Not reconciled", "test payment")
-	})
+func TestTheDashboardTellsTheTwoCFAFrancsApart(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	shop := g.Shop("CI")
+	account := shop.Connect("wave")
+	account.Notify(account.Sale(provider.Sale{}))
+	account.Notify(account.Sale(provider.Sale{Price: payment.Money{Minor: 700, Currency: "XAF"}}))
+	shop.Visitor().Get("/dashboard").Want(http.StatusOK, "Encaissé 5 000 FCFA 700 FCFA (XAF) 2 paiements").Lacks("5\u00a0700")
+}
 
-	t.Run("the two CFA francs are told apart and never added", func(t *testing.T) {
-		shop := g.Shop("CI")
-		account := shop.Connect("wave")
-		account.Notify(account.Sale(provider.Sale{}))
-		account.Notify(account.Sale(provider.Sale{Price: payment.Money{Minor: 700, Currency: "XAF"}}))
-		shop.Visitor().Get("/dashboard").Want(http.StatusOK, "Encaissé 5 000 FCFA 700 FCFA (XAF) 2 paiements").Lacks("5\u00a0700")
-	})
-
-	t.Run("the longest periods stay light", func(t *testing.T) {
-		copyToday(t, g, 41)
-		var packed bytes.Buffer
-		packer := gzip.NewWriter(&packed)
-		_, err := packer.Write(v.Get("/dashboard?days=731").Want(http.StatusOK).Body)
-		apptest.Must(t, err)
-		if apptest.Must(t, packer.Close()); packed.Len() > 25_000 {
-			t.Errorf("two years weigh %d bytes compressed", packed.Len())
-		}
-	})
+func TestTheDashboardStaysLightOverTwoYears(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	v := eventfulShop(g, "KE").Visitor()
+	copyToday(t, g, 41)
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err := packer.Write(v.Get("/dashboard?days=731").Want(http.StatusOK).Body)
+	apptest.Must(t, err)
+	if apptest.Must(t, packer.Close()); packed.Len() > 25_000 {
+		t.Errorf("two years weigh %d bytes compressed", packed.Len())
+	}
 }
 
 func TestTheDashboardFitsEveryScreen(t *testing.T) {
