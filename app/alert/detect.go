@@ -28,7 +28,7 @@ var detectors = map[Kind]string{
 			SELECT max(tries) AS tries FROM (
 				(SELECT tries, event_type FROM deliveries WHERE endpoint_id = e.id AND again AND due_at IS NOT NULL ORDER BY due_at DESC LIMIT 100)
 				UNION ALL (SELECT tries, CASE WHEN endpoint_id = e.id THEN event_type END FROM deliveries
-					WHERE e.failures >= 3 AND tenant_id = e.tenant_id AND live = e.live AND state = 'dead' ORDER BY id DESC LIMIT 100)
+					WHERE e.failures >= 3 AND tenant_id = e.tenant_id AND live = e.live AND ` + latest("'dead'") + ` LIMIT 100)
 			) d WHERE event_type NOT LIKE 'alert.%') worst,
 		LATERAL (SELECT coalesce(worst.tries >= 3 AND NOT e.paused
 			OR worst.tries >= 0 AND e.paused AND e.last_failure = 'gone'
@@ -42,15 +42,15 @@ var detectors = map[Kind]string{
 
 	// Quiet is no proof that a secret was fixed: a callback that passes is.
 	CallbacksRejected: `SELECT ` + ofConnection + `, '', (SELECT count(*) FROM ` + unsettled + ` AND state = 'rejected'), NULL::timestamptz, true
-		FROM clock, connections c, LATERAL (SELECT id, received_at FROM ` + unsettled + ` AND state = 'rejected' ORDER BY id DESC LIMIT 1) last
+		FROM clock, connections c, LATERAL (SELECT id, received_at FROM ` + unsettled + ` AND ` + latest("'rejected'") + ` LIMIT 1) last
 		WHERE c.deleted_at IS NULL AND (last.received_at > clock.now - interval '1 h'
 			OR (SELECT true FROM callbacks WHERE connection_id = c.id AND id > last.id AND state <> 'rejected' LIMIT 1) IS NULL)`,
 
 	CallbacksHeld: `SELECT ` + ofConnection + `, '', h.count, h.newest, true
 		FROM clock, connections c, LATERAL (
 			SELECT count(*), max(received_at) AS newest FROM unnest('{held,unplaced,unreadable}'::text[]) wanted, LATERAL (
-				SELECT received_at FROM ` + unsettled + ` AND state = wanted AND received_at <= clock.now - ` + grace + `
-				ORDER BY id DESC LIMIT 1000) h
+				SELECT received_at FROM ` + unsettled + ` AND received_at <= clock.now - ` + grace + `
+				AND ` + latest("wanted") + ` LIMIT 1000) h
 		) h WHERE c.deleted_at IS NULL AND h.count > 0`,
 
 	CredentialsRefused: `SELECT ` + ofConnection + `, s.refusal, 0, NULL::timestamptz, true
@@ -73,8 +73,8 @@ var detectors = map[Kind]string{
 	// An undelivered gap is a dead letter by another name.
 	NewGaps: `SELECT t.id, mode.live, NULL::uuid, NULL::uuid, '', '', '', g.count, g.newest, true
 		FROM ` + scopes + `, LATERAL (SELECT count(*), max(opened_at) AS newest FROM (
-			SELECT opened_at FROM gaps WHERE tenant_id = t.id AND live = mode.live AND state = 'open' AND kind <> 'undelivered'
-			ORDER BY id DESC LIMIT 1000) g
+			SELECT opened_at FROM gaps WHERE tenant_id = t.id AND live = mode.live AND kind <> 'undelivered'
+			AND ` + latest("'open'") + ` LIMIT 1000) g
 		) g WHERE g.count > 0`,
 
 	QuotaNear: `SELECT ` + ofStorage + `, bytes >= quota * 0.7 FROM storage WHERE bytes >= quota * 0.65`,
@@ -89,6 +89,12 @@ const (
 	ofConnection = `c.tenant_id, c.live, c.id, NULL::uuid, c.name, c.provider`
 	ofStorage    = `tenant_id, live, NULL::uuid, NULL::uuid, '', '', '', least(bytes * 100 / quota, 100), NULL::timestamptz`
 )
+
+// latest is SQL for the rows in one state, the latest first. With the state as a range and in the order, only the
+// index on it serves; otherwise the planner may walk the primary key through rows in every state.
+func latest(state string) string {
+	return `state BETWEEN ` + state + ` AND ` + state + ` ORDER BY state DESC, id DESC`
+}
 
 // detect returns all that is wrong, in every tenant.
 func (s *Service) detect(ctx context.Context, now time.Time) (found []trouble, err error) {

@@ -38,7 +38,7 @@ func crowd(b *testing.B) *apptest.Shop {
 	clone("endpoints", 999, `'id', nth, 'tenant_id', nth`)
 	exec(`INSERT INTO pulses SELECT id, id, $1::timestamptz - interval '700 h', $1 FROM connections ON CONFLICT DO NOTHING`, apptest.Epoch)
 	exec(`INSERT INTO pulse_hours SELECT id, $1::timestamptz - n * interval '1 h', 1 FROM connections, generate_series(1, 672) n WHERE n % 24 > 13`, apptest.Epoch)
-	clone("payments", *benchPayments, `'id', nth, 'reference_key', nth, 'occurred_at', to_timestamp(1790000000 + n),
+	clone("payments", *benchPayments, `'id', nth, 'reference_key', nth, 'occurred_at', to_timestamp(1790000000 + n), 'paid_at', to_timestamp(1790000000 + n),
 		'status', CASE WHEN n % 10 = 0 THEN 'failed' ELSE 'succeeded' END`)
 	clone("payment_keys", 2**benchPayments, `'key', nth`)
 	clone("events", *benchPayments, `'id', nth, 'payment_id', nth, 'position', n + 1`)

@@ -38,10 +38,11 @@ type ProviderHealth struct {
 	Errors, Refusals int
 }
 
+// The state is a range and part of the order, or the planner may walk the primary key through every tenant's rows.
 const backlogSQL = `SELECT t.id, t.name, EXISTS (SELECT FROM suspensions WHERE tenant_id = t.id), b.* FROM tenants t, LATERAL (
 	SELECT count(*) FILTER (WHERE wanted = 'pending'), count(*) FILTER (WHERE wanted = 'dead'), min(created_at) AS oldest
 	FROM unnest('{pending,dead}'::text[]) wanted, LATERAL (
-		SELECT created_at FROM deliveries WHERE tenant_id = t.id AND live AND state = wanted ORDER BY id LIMIT $1) d
+		SELECT created_at FROM deliveries WHERE tenant_id = t.id AND live AND state BETWEEN wanted AND wanted ORDER BY state, id LIMIT $1) d
 	HAVING count(*) > 0) b ORDER BY b.oldest, t.id`
 
 // Look-ups are stored by payment, and payments' ids follow time, so the end of that index is a recent sample.
