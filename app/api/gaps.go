@@ -24,9 +24,23 @@ type Resolution struct {
 	Note   string     `json:"note,omitzero"`
 }
 
+// Resolutions is the body that settles several gaps.
+type Resolutions struct {
+	IDs []string `json:"ids" minItems:"1" maxItems:"500"`
+	Resolution
+}
+
+// Settled is the answer to [Resolutions].
+type Settled struct {
+	Count int `json:"resolved" doc:"Gaps that were no longer open do not count."`
+}
+
+func (r Resolution) by(who caller) gap.Resolution {
+	return gap.Resolution{Action: r.Action, Person: who.person(), Note: r.Note}
+}
+
 func (a *api) gaps() {
-	const tag = "Reconciliation"
-	route(a, operation{"GET /v1/gaps", "listGaps", tag, "List gaps, latest first", 0},
+	route(a, operation{"GET /v1/gaps", "listGaps", reconciliationTag, "List gaps, latest first", 0},
 		func(ctx context.Context, who caller, in *GapFilter) (none database.Page[gap.Gap], err error) {
 			filter := gap.Filter{State: in.State, Kind: in.Kind}
 			if err := filterID("connection", in.Connection, &filter.Connection); err != nil {
@@ -37,11 +51,26 @@ func (a *api) gaps() {
 			}
 			return a.Gaps.List(ctx, who.Scope, filter, in.Paging)
 		})
-	route(a, operation{"POST /v1/gaps/{id}/resolve", "resolveGap", tag, "Accept or dismiss a gap", 0},
+	route(a, operation{"POST /v1/gaps/{id}/resolve", "resolveGap", reconciliationTag, "Accept or dismiss a gap", 0},
 		func(ctx context.Context, who caller, in *struct {
 			ByID
 			Body Resolution
 		}) (gap.Gap, error) {
-			return a.Gaps.Resolve(ctx, who.Scope, id.Parse[gap.ID](in.ID), gap.Resolution{Action: in.Body.Action, Person: who.person(), Note: in.Body.Note})
+			return a.Gaps.Resolve(ctx, who.Scope, id.Parse[gap.ID](in.ID), in.Body.by(who))
+		})
+	route(a, operation{"GET /v1/gaps/{id}", "getGap", reconciliationTag, "Get a gap", 0},
+		func(ctx context.Context, who caller, in *ByID) (gap.Gap, error) {
+			return a.Gaps.Get(ctx, who.Scope, id.Parse[gap.ID](in.ID))
+		})
+	route(a, operation{"POST /v1/gaps/resolve", "resolveGaps", reconciliationTag, "Accept or dismiss several gaps", 0},
+		func(ctx context.Context, who caller, in *reply[Resolutions]) (settled Settled, err error) {
+			ids := make([]gap.ID, len(in.Body.IDs))
+			for i, text := range in.Body.IDs {
+				if err := filterID("ids", text, &ids[i]); err != nil {
+					return settled, err
+				}
+			}
+			settled.Count, err = a.Gaps.ResolveAll(ctx, who.Scope, ids, in.Body.by(who))
+			return settled, err
 		})
 }

@@ -6,8 +6,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
+
+	"gorm.io/gorm"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/database"
@@ -53,13 +54,51 @@ type Gap struct {
 	ResolvedAt    *time.Time            `json:"resolved_at,omitzero"`
 	ResolvedBy    string                `json:"resolved_by,omitzero"`
 	Note          string                `json:"note,omitzero"`
+	// Source is the provider's book that last showed the gap, and Line what it says. A gap that follows from
+	// Pokea's own records has neither.
+	Source Source               `json:"-"`
+	Line   *payment.Observation `json:"-" gorm:"serializer:json"`
+	Says   *Line                `json:"provider_line,omitzero" gorm:"-" doc:"The provider's side, if a line of its books shows the gap."`
 }
+
+// A Line is a line of a provider's books, as the API shows it.
+type Line struct {
+	From          payment.Source        `json:"from" enum:"listing,statement"`
+	TransactionID payment.TransactionID `json:"transaction_id,omitzero"`
+	Receipt       payment.Receipt       `json:"receipt,omitzero"`
+	Reference     string                `json:"reference,omitzero"`
+	Status        payment.Status        `json:"status"`
+	Amount        *int64                `json:"amount"`
+	Currency      payment.Currency      `json:"currency,omitzero"`
+	PaidAt        time.Time             `json:"paid_at,omitzero"`
+}
+
+// AfterFind is GORM's hook.
+func (g *Gap) AfterFind(*gorm.DB) error {
+	if o := g.Line; o != nil {
+		g.Says = &Line{
+			From: o.Source, TransactionID: o.TransactionID, Receipt: o.Receipt, Reference: o.Reference, Status: o.Status,
+			Amount: o.Amount.MinorOrNull(), Currency: o.Amount.Currency, PaidAt: o.PaidAt,
+		}
+	}
+	return nil
+}
+
+// A Source identifies one of a provider's books: a statement, or a connection's listings.
+type Source = id.ID[sourceType]
+
+type sourceType struct{}
+
+func (sourceType) Prefix() string { return "book" }
 
 // A Store reads and writes gaps.
 type Store struct {
 	DB          *database.DB
 	Ledger      *ledger.Ledger
 	Connections *connection.Store
+	// Reconsider holds gaps' lines against the ledger as it now is. It runs before they are accepted, since the
+	// payment may have come meanwhile under another id.
+	Reconsider func(context.Context, *connection.Connection, []Gap) error
 }
 
 // About returns an open gap about a payment.
@@ -71,59 +110,13 @@ func About(p *payment.Payment, found payment.Gap, now time.Time) *Gap {
 	}
 }
 
-var subjectColumns = database.Columns[*Gap]{
-	database.Col("connection_id", "uuid", func(g *Gap) payment.ConnectionID { return g.ConnectionID }),
-	database.Col("kind", "text", func(g *Gap) string { return string(g.Kind) }),
-	database.Col("subject", "text", func(g *Gap) string { return g.Subject }),
-}
-
-var gapColumns = append(slices.Clone(subjectColumns),
-	database.Col("id", "uuid", func(g *Gap) ID { return g.ID }),
-	database.Col("tenant_id", "uuid", func(g *Gap) payment.TenantID { return g.TenantID }),
-	database.Col("live", "bool", func(g *Gap) bool { return g.Live }),
-	database.Col("payment_id", "uuid", func(g *Gap) payment.ID { return g.PaymentID }),
-	database.Col("transaction_id", "text", func(g *Gap) string { return string(g.TransactionID) }),
-	database.Col("amount", "int8", func(g *Gap) *int64 { return g.Amount }),
-	database.Col("currency", "text", func(g *Gap) string { return string(g.Currency) }),
-	database.Col("occurred_at", "timestamptz", func(g *Gap) time.Time { return g.OccurredAt }),
-	database.Col("opened_at", "timestamptz", func(g *Gap) time.Time { return g.OpenedAt }),
-	database.Col("state", "text", func(g *Gap) string { return string(g.State) }),
-)
-
-// What a person has settled stays settled.
-var (
-	openSQL = gapColumns.Insert("gaps") + ` ON CONFLICT (connection_id, kind, subject) DO UPDATE
-		SET state = 'open', resolved_at = NULL, amount = excluded.amount, currency = excluded.currency
-		WHERE gaps.state IN ('open', 'closed')`
-	closeSQL = `UPDATE gaps g SET state = 'closed', resolved_at = $4 FROM ` + subjectColumns.Unnest("r") + `
-		WHERE (g.connection_id, g.kind, g.subject) = (r.connection_id, r.kind, r.subject) AND g.state = 'open'`
-)
-
-// Follow opens the gaps that payments' changes cause, and closes those whose cause they remove.
-func (s *Store) Follow(c *ledger.Commit) {
-	var opened, closed []*Gap
-	for _, change := range c.Changes {
-		before, after := change.Before.Gaps(), change.After.Gaps()
-		for _, found := range after {
-			if !slices.Contains(before, found) {
-				opened = append(opened, About(change.After, found, c.Now))
-			}
-		}
-		for _, was := range before {
-			if !slices.ContainsFunc(after, func(found payment.Gap) bool { return found.Kind == was.Kind }) {
-				closed = append(closed, About(change.After, was, c.Now))
-			}
-		}
-	}
-	gapColumns.Queue(c.SQL, openSQL, opened)
-	subjectColumns.Queue(c.SQL, closeSQL, closed, c.Now)
-}
-
 // A Filter narrows a list of gaps. A zero field lets everything through, but State defaults to [Open].
 type Filter struct {
 	State         State
 	Kind          payment.GapKind
 	Connection    payment.ConnectionID
+	Source        Source
+	Provider      payment.ProviderID
 	period.Period // of the payment's time
 }
 
@@ -136,7 +129,8 @@ func (s *Store) List(ctx context.Context, scope payment.Scope, f Filter, paging 
 	var rows []Gap
 	err = database.Where(s.DB.In(ctx).Where("tenant_id = ? AND live = ? AND state = ?", scope.Tenant, scope.Live, cmp.Or(f.State, Open)),
 		database.If("id < ?", after), database.If("kind = ?", f.Kind), database.If("connection_id = ?", f.Connection),
-		database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To),
+		database.If("connection_id IN (SELECT id FROM connections WHERE tenant_id = gaps.tenant_id AND provider = ?)", f.Provider),
+		database.If("source = ?", f.Source), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To),
 	).Order("id DESC").Limit(paging.Fetch()).Find(&rows).Error
 	if err != nil {
 		return database.Page[Gap]{}, fmt.Errorf("load gaps: %w", err)
@@ -149,4 +143,21 @@ func (s *Store) Get(ctx context.Context, scope payment.Scope, gap ID) (Gap, erro
 	var g Gap
 	err := s.DB.In(ctx).Take(&g, "id = ? AND tenant_id = ? AND live = ?", gap, scope.Tenant, scope.Live).Error
 	return g, database.Found(err)
+}
+
+// A Total is the open gaps of one kind and currency.
+type Total struct {
+	Kind     payment.GapKind
+	Currency payment.Currency
+	Count    int64
+	Amount   int64
+}
+
+// Totals adds up a scope's open gaps.
+func (s *Store) Totals(ctx context.Context, scope payment.Scope) ([]Total, error) {
+	var totals []Total
+	err := s.DB.In(ctx).Raw(`SELECT kind, currency, count(*), least(coalesce(sum(amount), 0), 9e18)::int8 AS amount FROM gaps
+		WHERE connection_id = ANY(ARRAY(SELECT id FROM connections WHERE tenant_id = ? AND live = ?)) AND state = 'open'
+		GROUP BY 1, 2 ORDER BY 1, 2`, scope.Tenant, scope.Live).Scan(&totals).Error
+	return totals, err
 }

@@ -2,8 +2,10 @@ package statement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/reconcile/statement/table"
 )
 
@@ -61,6 +63,30 @@ func (m *Mapping) columns() map[field]*string {
 	}
 }
 
+// Valid returns what is wrong with a mapping whatever the file. One that names no column passes.
+func (m *Mapping) Valid() error {
+	named := false
+	for _, label := range m.columns() {
+		if named = named || *label != ""; payment.CleanText(*label) != strings.TrimSpace(*label) {
+			return fault.Invalid("mapping", noSuchColumn.With(shown(*label)))
+		}
+	}
+	switch {
+	case slices.ContainsFunc(m.Paid, func(value string) bool { return payment.CleanText(value) != strings.TrimSpace(value) }):
+		return fault.TooLong("mapping.paid", payment.MaxText)
+	case !named:
+	case m.TransactionID == "" && m.Receipt == "":
+		return fault.Invalid("mapping.transaction_id", mapID)
+	case m.Date == "":
+		return fault.Invalid("mapping.date", mapDate)
+	case m.Gross == "" && m.Credit == "" && (m.Net == "" || m.Fee == ""):
+		return fault.Invalid("mapping.gross", mapAmount)
+	case len(m.Paid) > 0 && m.Status == "":
+		return fault.Required("mapping.status")
+	}
+	return m.checkOverrides()
+}
+
 func (m *Mapping) checkOverrides() error {
 	if !slices.Contains([]DateOrder{"", DayFirst, MonthFirst}, m.DateOrder) {
 		return fault.Invalid("mapping.date_order", chooseOne.With(DayFirst, MonthFirst))
@@ -82,17 +108,11 @@ func (m *Mapping) find(head []table.Row) (*header, error) {
 	for _, value := range m.Paid {
 		l.paid = append(l.paid, words(value))
 	}
-	switch {
-	case len(l.required) == 0:
+	if len(l.required) == 0 {
 		return nil, ErrNeedsMapping
-	case m.TransactionID == "" && m.Receipt == "":
-		return nil, fault.Invalid("mapping.transaction_id", mapID)
-	case m.Date == "":
-		return nil, fault.Invalid("mapping.date", mapDate)
-	case m.Gross == "" && m.Credit == "" && (m.Net == "" || m.Fee == ""):
-		return nil, fault.Invalid("mapping.gross", mapAmount)
-	case len(m.Paid) > 0 && m.Status == "":
-		return nil, fault.Required("mapping.status")
+	}
+	if err := m.Valid(); err != nil {
+		return nil, err
 	}
 	if h := findHeader(head, l); h != nil {
 		return h, nil

@@ -12,6 +12,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -66,11 +67,12 @@ const (
 
 // A Summary accounts for every row that is not blank: Rows is Lines plus all that were Skipped.
 type Summary struct {
-	Layout  string       `json:"layout,omitzero"` // empty if the file was read through a Mapping
-	Rows    int          `json:"rows"`
-	Lines   int          `json:"lines"`
-	Skipped map[Skip]int `json:"skipped"`
-	Period  Period       `json:"period,omitzero"`
+	Layout   string       `json:"layout,omitzero"`   // empty if the file was read through a Mapping
+	Accounts []string     `json:"accounts,omitzero"` // the Account's IDs or, if it has none, those that the titles name
+	Rows     int          `json:"rows"`
+	Lines    int          `json:"lines"`
+	Skipped  map[Skip]int `json:"skipped"`
+	Period   Period       `json:"period,omitzero"`
 }
 
 // A Period is the time that a file covers, from From up to but not including To. It is zero if the file
@@ -135,6 +137,7 @@ func Check(ctx context.Context, r io.ReaderAt, size int64, account Account, mapp
 func (s *Statement) Summary() Summary {
 	summary := s.summary
 	summary.Skipped = maps.Clone(summary.Skipped)
+	summary.Accounts = slices.Concat(s.account.IDs, s.named)
 	return summary
 }
 

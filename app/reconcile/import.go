@@ -1,0 +1,145 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/gap"
+	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/period"
+	"github.com/pokea-gateway/pokea/app/provider"
+	"github.com/pokea-gateway/pokea/app/reconcile/statement"
+)
+
+// maxForms bounds the sorts of id remembered of one statement: merchants' own ids can be of any.
+const maxForms = 50
+
+// importStatement checks every row of a file, and only then takes in its lines.
+func (a *audit) importStatement(ctx context.Context, run *Run) error {
+	file, err := scratchFile()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := a.fetch(ctx, run, file); err != nil {
+		return err
+	}
+	// An earlier attempt may have stored lines, and undoing must reach them.
+	a.touched, a.result.Touched = run.Result.Touched, run.Result.Touched
+	checked, err := a.check(ctx, run, file)
+	if refusal, refused := fault.As(err); refused {
+		run.State, run.Result = Failed, a.result
+		run.Result.Error = refusal
+		return nil
+	} else if err != nil {
+		return err
+	}
+
+	summary := checked.Summary()
+	a.result.File, a.result.Preview = &summary, nil
+	in := a.intake(ctx, gap.Source(run.ID))
+	in.progress = func() error {
+		a.result.Touched = a.touched
+		return database.Changed(a.held(ctx, run).Select("result").Updates(&Run{Result: a.result}))
+	}
+	var forms []string
+	var last time.Time
+	_, err = checked.Read(in.ctx, func(l statement.Line) error {
+		o := &l.Observation
+		if last = later(last, l.At); o.Kind == payment.KindPayment && o.Status == payment.Succeeded {
+			for _, form := range formsOf(&o.Facts) {
+				if len(forms) < maxForms && !slices.Contains(forms, form) {
+					forms = append(forms, strings.Clone(form))
+				}
+			}
+		}
+		if summary.Layout == "" {
+			loosen(o, in.rules)
+		}
+		return in.add(*o, l.At)
+	})
+	if err := cmp.Or(in.close(), err); err != nil {
+		return err
+	}
+
+	if !summary.Period.To.IsZero() {
+		run.Starts, run.Ends = &summary.Period.From, &summary.Period.To
+	}
+	if a.result.Complete = isComplete(summary); a.result.Complete {
+		if err := a.cover(ctx, gap.Source(run.ID), a.reach(summary.Period, last, run.CreatedAt), forms); err != nil {
+			return err
+		}
+	}
+	err = errors.Join(in.progress(), a.conclude(ctx, a.now), a.countGaps(ctx, a.touched.From, a.touched.To))
+	run.State, run.Result = Done, a.result
+	return err
+}
+
+// check reads a file through the run's mapping or, failing that, the one last used for the same columns.
+func (a *audit) check(ctx context.Context, run *Run, file io.ReaderAt) (*statement.Statement, error) {
+	preview, err := statement.Look(file, run.Size)
+	if err != nil {
+		return nil, err
+	}
+	a.result.Preview, a.result.Signature = &preview, preview.Signature
+	latest := func(condition string, args ...any) (found Run) {
+		err = cmp.Or(err, a.DB.In(ctx).Where("connection_id = ? AND kind = 'statement' AND state = 'done'", a.ID).
+			Where(condition, args...).Order("finished_at DESC, id DESC").Limit(1).Find(&found).Error)
+		return found
+	}
+	if run.Mapping == nil {
+		run.Mapping = latest("result->>'signature' = ?", preview.Signature).Mapping
+	}
+	account := statement.Account{Provider: a.Spec().ID, Currency: a.Account.Currency, Zone: a.Zone, Country: a.Account.Country}
+	if numbered, ok := a.Provider.(provider.Numbered); ok {
+		account.IDs = numbered.Numbers(a.Account.Settings)
+	} else if named := latest("result->'file'->'accounts' IS NOT NULL").Result.File; named != nil {
+		account.IDs = named.Accounts // The settings do not give the wallet's number, but earlier statements did.
+	}
+	if err != nil {
+		return nil, err
+	}
+	return statement.Check(ctx, file, run.Size, account, run.Mapping)
+}
+
+// loosen lets a mapped line find its payment in another letter case, and whichever of the two ids its column holds.
+func loosen(o *payment.Observation, rules payment.Rules) {
+	ids := []string{string(o.TransactionID), string(o.Receipt)}
+	if only := cmp.Or(ids...); rules.MerchantIDs && slices.Contains(ids, "") {
+		o.TransactionID, o.Receipt = payment.TransactionID(only), payment.Receipt(only)
+	}
+	for _, text := range ids {
+		for _, spelling := range []string{strings.ToUpper(text), strings.ToLower(text)} {
+			if spelling != text {
+				o.Aliases = append(o.Aliases, spelling)
+			}
+		}
+	}
+}
+
+// isComplete reports whether a payment's absence from a statement means anything. It does not if a skipped row
+// could be the payment, or if the payment could have gone to another of the account's numbers.
+func isComplete(s statement.Summary) bool {
+	return !s.Period.To.IsZero() && len(s.Accounts) <= 1 && s.Skipped[statement.SkipUnknownStatus]+s.Skipped[statement.SkipUnknownType] == 0
+}
+
+// reach returns the time that a statement covers. Payments within drift of an edge are given the benefit of the
+// doubt, which is needless at an edge that is only the file's first or last row, away from midnight.
+func (a *audit) reach(p statement.Period, lastLine, uploaded time.Time) period.Period {
+	covered := period.Period{From: p.From, To: p.To}
+	if !p.Stated {
+		covered.From = later(p.From.Add(-drift), period.Day(p.From, a.Zone))
+		covered.To = earlier(p.To.Add(drift), period.Day(p.To.Add(-time.Second), a.Zone).AddDate(0, 0, 1))
+	} else if p.To.After(uploaded) {
+		covered.To = lastLine // It was exported before its period ended, and does not say when.
+	}
+	covered.To = earlier(covered.To, uploaded.Add(drift))
+	return covered
+}
