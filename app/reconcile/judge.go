@@ -102,7 +102,7 @@ func isAmount(g payment.Gap) bool { return g.Kind == payment.GapAmountDiffers }
 // apply gives a listing's line to the ledger, and returns its payment.
 func (r *reviewer) apply(o *payment.Observation, wasPaid bool) payment.Payment {
 	p, _ := r.book.Payment(r.book.Apply(o, time.Time{}).Payment)
-	if !wasPaid && p.Kind == payment.KindPayment && p.Status == payment.Succeeded {
+	if !wasPaid && p.Kind == payment.KindPayment && p.Status == payment.Succeeded && p.Source == payment.FromListing {
 		r.result.Recovered++
 	}
 	return p

@@ -25,7 +25,7 @@ func observed(s provider.Sale) payment.Observation {
 // phantom returns a success that the provider's books do not have.
 func (a account) phantom(at time.Time) provider.Sale {
 	return a.Provider.Fake().Open(provider.Sale{
-		Serial: "999999999999", Reference: "PHANTOM", Status: payment.Succeeded, At: at, Amount: payment.Money{Minor: 700, Currency: a.Account.Currency},
+		Serial: "999999999999", Reference: "PHANTOM", Status: payment.Succeeded, At: at, Amount: payment.Money{Minor: 700, Currency: a.Connection.Account.Currency},
 	})
 }
 
@@ -203,8 +203,8 @@ func TestListings(t *testing.T) {
 			a.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				a.FakeAPI.ServeHTTP(w, httptest.NewRequest(r.Method, r.URL.String(), nil))
 			}))
-			apptest.Equal(t, "the error", a.reconcile(yesterday, yesterday).Error,
-				"The provider refused the connection’s credentials for its listing. (no-matching-api-key: The API key is not known)")
+			run := a.reconcile(yesterday, yesterday)
+			a.Shop.Get("/v1/reconciliations/"+run.ID.String()).Want(http.StatusOK, `"cause":"credentials"`, "refused the connection’s credentials", "no-matching-api-key")
 			a.Shop.Post(a.Path()+"/reconcile", apptest.Object{"from": "2027-02-01", "to": "2027-02-02"}).Want(http.StatusUnprocessableEntity, "still to come")
 		},
 	})
