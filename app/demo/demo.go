@@ -64,6 +64,7 @@ func Start(ctx context.Context, s *server.Server, o Options) (_ *Demo, err error
 	for _, shop := range d.shops {
 		d.plan.history(shop, o.Days, now)
 	}
+	d.plan.mornings(o.Days, now)
 	if err := d.replay(ctx, past.Services, clock, now); err != nil {
 		return nil, fmt.Errorf("play the demo's history: %w", err)
 	}

@@ -37,7 +37,11 @@ type order struct {
 
 // order plans all that happens to one order, which the payer finishes at a time.
 func (p *plan) order(shop *shop, at time.Time) {
-	o := p.draft(shop, at)
+	till := shop.tills[0]
+	if p.chance(0.35) {
+		till = shop.tills[1]
+	}
+	o := p.draft(shop, till, at)
 	p.add(at.Add(-checkout), o.register)
 	p.add(at, o.book)
 	if p.chance(unpaidShare) {
@@ -56,8 +60,7 @@ func (p *plan) order(shop *shop, at time.Time) {
 	if lost {
 		return
 	}
-	p.add(heard, o.notify)
-	p.add(heard, o.confirm)
+	p.add(heard, o.notify, o.confirm)
 	if p.chance(repeatedShare) {
 		for repeat := range 1 + p.random.IntN(4) {
 			p.add(heard.Add(time.Minute<<repeat), o.notify)
@@ -65,17 +68,17 @@ func (p *plan) order(shop *shop, at time.Time) {
 	}
 }
 
-func (p *plan) draft(shop *shop, at time.Time) *order {
-	till := shop.tills[0]
-	if p.chance(0.35) {
-		till = shop.tills[1]
-	}
+func (p *plan) draft(shop *shop, till *connection.Connection, at time.Time) *order {
 	p.orders++
 	price := payment.Money{Minor: (1 + int64(p.around(float64(shop.basket), 0.5))/shop.round) * shop.round, Currency: till.Account.Currency}
-	return &order{till: till, sale: till.Provider.Fake().Open(provider.Sale{
+	o := &order{till: till, sale: till.Provider.Fake().Open(provider.Sale{
 		Serial: simulate.NewSerial(), Reference: fmt.Sprintf("WEB-%d", 10_000+p.orders), Price: price, Amount: price,
 		Phone: payment.ExamplePhone(shop.country), Status: payment.Succeeded, At: at.UTC().Truncate(time.Second),
 	})}
+	if _, lists := till.Lister(); !lists {
+		p.unlisted = append(p.unlisted, o)
+	}
+	return o
 }
 
 func (o *order) register(ctx context.Context, s *app.Services) error {

@@ -15,21 +15,27 @@ import (
 // A step is one thing that a payer, a provider or a shop does, or that Pokea's worker would have done by then.
 type step struct {
 	at time.Time
-	do func(context.Context, *app.Services) error
+	do action
 }
+
+type action = func(context.Context, *app.Services) error
 
 // A plan is the steps still to take, in order.
 type plan struct {
 	steps  []step
 	random *rand.Rand
 	orders int
+	// unlisted are the orders of the providers that have no listing, and so need a statement.
+	unlisted []*order
 }
 
 func newPlan() *plan { return &plan{random: rand.New(rand.NewPCG(221, 254))} }
 
-func (p *plan) add(at time.Time, do func(context.Context, *app.Services) error) {
+func (p *plan) add(at time.Time, actions ...action) {
 	i := sort.Search(len(p.steps), func(i int) bool { return p.steps[i].at.After(at) })
-	p.steps = slices.Insert(p.steps, i, step{at, do})
+	for n, do := range actions {
+		p.steps = slices.Insert(p.steps, i+n, step{at, do})
+	}
 }
 
 // next takes the first step off the plan, if it is due by a time.
@@ -51,7 +57,7 @@ func (p *plan) around(usual, spread float64) float64 {
 // weekdays are how busy each day of the week is, from Sunday.
 var weekdays = [7]float64{0.6, 0.9, 0.9, 1, 1, 1.25, 1.4}
 
-// history plans a shop's last days: its orders, in opening hours, and each morning's reconciliation.
+// history plans a shop's last days: its orders, in opening hours, its mishaps and its statements.
 func (p *plan) history(shop *shop, days int, now time.Time) {
 	const opens, openFor = 8 * time.Hour, 13 * time.Hour
 	zone := shop.tenant.Zone()
@@ -67,6 +73,26 @@ func (p *plan) history(shop *shop, days int, now time.Time) {
 			if start.Add(at).Before(now) {
 				p.order(shop, start.Add(at))
 			}
+		}
+		if mishap := shop.mishaps[int(span.Last-day)]; mishap != nil {
+			mishap(p, shop, start.Add(opens+openFor/2))
+		}
+	}
+	for _, till := range shop.tills {
+		if _, lists := till.Lister(); !lists {
+			p.add(now, func(ctx context.Context, s *app.Services) error {
+				return p.uploadStatement(ctx, s, till, (span.Last - 1).Start(zone))
+			})
+		}
+	}
+}
+
+// mornings plans the daily reconciliation, at an hour when it is due in every shop.
+func (p *plan) mornings(days int, now time.Time) {
+	span := report.LastDays(now, days)(time.UTC)
+	for day := span.First; day <= span.Last; day++ {
+		if at := day.Start(time.UTC).Add(6 * time.Hour); at.Before(now) {
+			p.add(at, reconcileMorning)
 		}
 	}
 }

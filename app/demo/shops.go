@@ -19,17 +19,23 @@ type shop struct {
 	daily               float64 // orders on a usual day
 	basket, round       int64   // the usual price, and what prices are a multiple of, in minor units
 	providers           []string
+	mishaps             map[int]mishap // by how many days ago
 
 	tenant tenants.Tenant
 	tills  []*connection.Connection
 }
 
 func newShops() []*shop {
-	return []*shop{
-		{name: "Épicerie du Baobab", country: "SN", site: "/baobab", daily: 40, basket: 9500, round: 250, providers: []string{"wave", "orange-sonatel"}},
-		{name: "Pagnes de la Lagune", country: "CI", site: flakySite, daily: 14, basket: 18_000, round: 500, providers: []string{"wave", "cinetpay"}},
-		{name: "Jacaranda Books", country: "KE", site: "/jacaranda", daily: 18, basket: 1600_00, round: 50_00, providers: []string{"mpesa", "paystack"}},
-	}
+	return []*shop{{
+		name: "Épicerie du Baobab", country: "SN", site: "/baobab", daily: 36, basket: 9500, round: 250,
+		providers: []string{"wave", "orange-sonatel"}, mishaps: map[int]mishap{2: unbooked, 9: underpaid, 17: unbooked},
+	}, {
+		name: "Pagnes de la Lagune", country: "CI", site: flakySite, daily: 12, basket: 18_000, round: 500,
+		providers: []string{"wave", "cinetpay"}, mishaps: map[int]mishap{2: unheard, 12: unheard},
+	}, {
+		name: "Jacaranda Books", country: "KE", site: "/jacaranda", daily: 14, basket: 1600_00, round: 50_00,
+		providers: []string{"mpesa", "paystack"},
+	}}
 }
 
 // found creates the agency, its owner and its shops.
