@@ -17,9 +17,9 @@ import (
 
 const (
 	// Calm is how long a cause must stay away for its alert to end. After a relapse, which is the same trouble
-	// within relapseWindow of its last end, it must stay away for LongCalm.
+	// within relapseWindow of its last end, it must stay away for longCalm.
 	Calm          = 5 * time.Minute
-	LongCalm      = time.Hour
+	longCalm      = time.Hour
 	relapseWindow = 6 * time.Hour
 	// Renewal is the least time between two tellings of an alert that keeps gaining new things. Without a second
 	// telling, one gap left open would hide all later ones.
@@ -89,7 +89,7 @@ func (s *Service) review(ctx context.Context, now time.Time) error {
 		switch {
 		case a.ResolvesAt == nil:
 			if a.ResolvesAt = new(now.Add(Calm)); relapsed[key] {
-				a.ResolvesAt = new(now.Add(LongCalm))
+				a.ResolvesAt = new(now.Add(longCalm))
 			}
 			changed = append(changed, a)
 		case !now.Before(*a.ResolvesAt):

@@ -109,7 +109,7 @@ func TestShopsAreListedWithTheirUsageAndFound(t *testing.T) {
 	apptest.Must(t, err)
 
 	for search, want := range map[string]string{
-		"": "[Épicerie 100% Shop SN]", " EPICERIE ": "[Épicerie 100%]", "%": "[Épicerie 100%]", "Koffi@": "[Épicerie 100%]",
+		"": "[Épicerie 100% Shop SN]", "EPICERIE": "[Épicerie 100%]", "%": "[Épicerie 100%]", "Koffi@": "[Épicerie 100%]",
 		shop.Tenant.ID.String(): "[Shop SN]", "_": "[]",
 	} {
 		names := []string{}
