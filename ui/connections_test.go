@@ -170,7 +170,7 @@ func TestConnections(t *testing.T) {
 		callback := v.Get(connectionPage(mpesa) + "/callbacks").Follow(":").Path
 		for _, role := range []tenants.Role{tenants.Finance, tenants.Viewer} {
 			giveRole(t, shop, role)
-			for _, path := range []string{"/connections", connectionPage(mpesa), callback, "/endpoints", endpoint} {
+			for _, path := range []string{"/dashboard", "/connections", connectionPage(mpesa), callback, "/endpoints", endpoint} {
 				v.Get(path).Want(http.StatusOK).Lacks(g.Logs.Secrets()...).Lacks("/c/", "hush", "/keys", "/edit")
 			}
 			v.Get("/keys").Want(http.StatusForbidden, "Your role")
