@@ -90,7 +90,7 @@ func TestABlipRaisesNothing(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
 	shop := g.Shop("SN")
-	wave, merchant := shop.Connect("wave"), shop.Merchant(thirdWaitsAnHour)
+	wave, merchant := shop.Connect("wave"), shop.Merchant(apptest.Object{"retry_delays": []int{20}})
 	merchant.Answer(http.StatusBadGateway)
 	for range 5 {
 		wave.Notify(wave.Sale(provider.Sale{}))
@@ -98,8 +98,9 @@ func TestABlipRaisesNothing(t *testing.T) {
 	g.Drain()
 	g.Watch(0)
 	merchant.Answer(http.StatusOK)
-	g.Pass(2 * time.Minute)
+	g.Pass(14 * time.Second)
 	g.Watch(0)
+	apptest.Equal(t, "events", len(merchant.Events()), 5)
 	apptest.Equal(t, "alerts", len(apptest.List[alert.Alert](shop, "/v1/alerts")), 0)
 }
 

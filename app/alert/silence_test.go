@@ -57,24 +57,23 @@ func TestOnlyAnUnusualSilenceAlerts(t *testing.T) {
 	wantOpen(t, busy)
 }
 
-func TestPaymentsFoundWithoutCallbacksRaiseASilence(t *testing.T) {
+func TestListedPaymentsWithoutCallbacksRaiseASilence(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
 	shop := g.Shop("SN")
-	sonatel, pollsOnly := shop.Connect("orange-sonatel"), shop.Connect("wave")
+	sonatel, neverHeard := shop.Connect("orange-sonatel"), shop.Connect("wave")
 	sonatel.Notify(sonatel.Sale(provider.Sale{})).Want(http.StatusOK)
-	g.Pass(time.Hour)
-	miss := func() {
-		for _, account := range []*apptest.Account{sonatel, pollsOnly} {
-			account.Register(account.Sale(provider.Sale{}))
+	g.Pass(4 * time.Minute) // in which its look-up confirms it
+	for missed := 1; missed <= 3; missed++ {
+		wantOpen(t, shop)
+		for _, account := range []*apptest.Account{sonatel, neverHeard} {
+			account.Sale(provider.Sale{})
+			g.Clock.Advance(time.Hour)
+			shop.Post(account.Path()+"/reconcile", apptest.Object{})
 		}
-		g.Pass(time.Minute)
+		apptest.Eventually(t, "the listings", func() bool { return len(shop.Feed()) == 1+2*missed })
 		g.Watch(15 * time.Minute)
 	}
-	miss()
-	miss()
-	wantOpen(t, shop)
-	miss()
 	opened := wantOpen(t, shop, alert.ConnectionSilent)[0]
 	apptest.Equal(t, "connection", opened.ConnectionID, sonatel.ID)
 	apptest.Equal(t, "cause", opened.Cause, alert.WithoutCallback)

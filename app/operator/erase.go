@@ -60,6 +60,8 @@ const (
 
 // Steps cover the tables that can be large or that have no foreign key. The rest go with the tenant's own row.
 var Steps = []Step{
+	{Table: "runs", where: byTenant},
+	{Table: "book_lines", where: byConnection},
 	{Table: "polls", where: byConnection},
 	{Table: "deliveries", where: byTenant, Child: "attempts", childOf: "delivery_id"},
 	{Table: "payments", where: byTenant + ` AND merged_into IS NULL`, Child: "look_ups", childOf: "payment_id"},

@@ -23,7 +23,7 @@ import (
 
 // ofNoTenant are the tables that hold no tenant's data, besides those that hang from a user.
 var ofNoTenant = []string{
-	"goose_db_version", "data_keys", "turns", "installation", "meter_marks", "operator_links", "organisations", "users",
+	"goose_db_version", "data_keys", "turns", "installation", "meter_marks", "attempt_purge", "operator_links", "organisations", "users",
 	"limits",         // keyed hashes, which expire
 	"figure_changes", // emptied into daily_figures before the tenant goes
 }
@@ -57,12 +57,18 @@ func fill(shop *apptest.Shop) (mtn *apptest.Account) {
 		short := wave.Sale(provider.Sale{Amount: payment.Money{Minor: 100, Currency: "XOF"}})
 		wave.Register(short)
 		wave.Notify(short)
+		reconcileNow(wave)
 		orange.Notify(orange.Sale(provider.Sale{})) // never registered, so unplaced
 		mtn = mode.Connect("mtn")
 		mtn.Register(mtn.Sale(provider.Sale{}))
 		mtn.Register(mtn.Sale(provider.Sale{Status: payment.Pending}))
 	}
 	return mtn
+}
+
+func reconcileNow(account *apptest.Account) {
+	account.Shop.Gateway.Clock.Advance(time.Minute)
+	account.Shop.Post(account.Path()+"/reconcile", apptest.Object{})
 }
 
 func TestErasureLeavesNothingOfOneShopAndAllOfAnother(t *testing.T) {
@@ -73,6 +79,7 @@ func TestErasureLeavesNothingOfOneShopAndAllOfAnother(t *testing.T) {
 	shop := g.Shop("CI")
 	mtn := fill(shop)
 	g.Pass(6 * time.Minute)
+	awaitRuns(t, g)
 	g.Measure(0)
 	g.Watch(0)
 	g.Drain()
@@ -81,7 +88,7 @@ func TestErasureLeavesNothingOfOneShopAndAllOfAnother(t *testing.T) {
 	ofShop := `tenant_id = '` + uuid.UUID(shop.Tenant.ID).String() + `'`
 	traces := append(names(t, g, `SELECT id::text FROM connections WHERE `+ofShop+` UNION SELECT id::text FROM payments WHERE `+ofShop),
 		uuid.UUID(shop.Tenant.ID).String(), uuid.UUID(shop.Tenant.Organisation).String(), shop.Tenant.Name, shop.Owner)
-	for _, table := range []string{"attempts", "look_ups", "polls", "unplaced_observations", "gaps", "alerts"} {
+	for _, table := range []string{"attempts", "look_ups", "polls", "unplaced_observations", "gaps", "alerts", "book_lines"} {
 		apptest.Equal(t, table+" has rows", g.Count(`SELECT count(*) FROM `+table) > 1, true)
 	}
 	before := export(t, kept)

@@ -17,6 +17,8 @@ const (
 	callbackWeight = `(octet_length(request) + 350)::int8`
 	paymentWeight  = `(2 * octet_length(memory::text) + 1500)::int8`
 	deliveryWeight = `450::int8`
+	lineWeight     = `(coalesce(octet_length(observation::text), 0) + 300)::int8`
+	gapWeight      = `450::int8`
 )
 
 // growSQL adds the rows that are newer than the marks, and moves the marks. A row that commits after a newer one
@@ -40,7 +42,8 @@ SELECT tenant_id, live, bytes, $1 FROM (
 ) sums WHERE EXISTS (SELECT FROM tenants WHERE id = tenant_id)
 ON CONFLICT (tenant_id, live) DO UPDATE SET bytes = m.bytes + excluded.bytes`
 
-// recountSQL weighs one scope from scratch, up to the marks. It is what notices the rows that retention deleted.
+// recountSQL weighs one scope from scratch, up to the marks. It is what notices the rows that retention deleted,
+// and the only thing that weighs the lines of providers' books and the gaps.
 // The marks are compared in a form that no index serves, so that rows are found by their tenant.
 const recountSQL = `UPDATE meters SET bytes =
 	coalesce((SELECT sum(n.bytes) FROM connections c, LATERAL (SELECT sum(` + callbackWeight + `) AS bytes FROM callbacks
@@ -48,7 +51,20 @@ const recountSQL = `UPDATE meters SET bytes =
 	+ coalesce((SELECT sum(` + paymentWeight + `) FROM payments
 		WHERE tenant_id = $1 AND live = $2 AND merged_into IS NULL AND (id <= marks.payment) IS TRUE), 0)
 	+ coalesce((SELECT sum(` + deliveryWeight + `) FROM deliveries WHERE tenant_id = $1 AND live = $2 AND (id <= marks.delivery) IS TRUE), 0)
+	+ coalesce((SELECT sum(n.bytes) FROM connections c, LATERAL (SELECT sum(` + lineWeight + `) AS bytes FROM book_lines
+		WHERE connection_id = c.id) n WHERE c.tenant_id = $1 AND c.live = $2), 0)
+	+ (SELECT count(*) * ` + gapWeight + ` FROM gaps WHERE tenant_id = $1 AND live = $2)
 FROM meter_marks marks WHERE tenant_id = $1 AND live = $2`
+
+const startSQL = `INSERT INTO meters SELECT DISTINCT tenant_id, live, 0, $1::timestamptz FROM connections c
+	WHERE NOT EXISTS (SELECT FROM meters WHERE tenant_id = c.tenant_id AND live = c.live)`
+
+// A scope is recounted every day, every hour while it is full, and after a statement has been imported.
+const staleSQL = `SELECT tenant_id, live FROM storage s
+	WHERE counted_at <= $1::timestamptz - CASE WHEN bytes >= quota THEN interval '1 h' ELSE interval '24 h' END
+	OR EXISTS (SELECT FROM (SELECT kind, finished_at FROM runs WHERE tenant_id = s.tenant_id AND live BETWEEN s.live AND s.live
+		ORDER BY live DESC, id DESC LIMIT 5) latest WHERE kind = 'statement' AND finished_at >= s.counted_at)
+	ORDER BY counted_at LIMIT $2`
 
 // Measuring is how often the meters are brought up to date.
 var Measuring = database.Turn{Name: "storage", Every: 10 * time.Second}
@@ -56,17 +72,15 @@ var Measuring = database.Turn{Name: "storage", Every: 10 * time.Second}
 // maxRecounts bounds the scopes that one turn weighs from scratch.
 const maxRecounts = 5
 
-// Measure is the chore that keeps the meters. Its work grows with what is new, besides a recount of each scope
-// every day, or every hour while it is full.
+// Measure is the chore that keeps the meters. Its work grows with what is new, besides the recounts.
 func (s *Service) Measure(ctx context.Context) error {
 	now := s.Now()
 	return Measuring.Take(ctx, s.DB, now, func(ctx context.Context) error {
 		var stale []payment.Scope
 		err := s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
+			sql.Queue(startSQL, now)
 			sql.Queue(growSQL, now)
-			database.Collect(sql, &stale, pgx.RowToStructByPos[payment.Scope], `SELECT tenant_id, live FROM storage
-				WHERE counted_at <= $1::timestamptz - CASE WHEN bytes >= quota THEN interval '1 h' ELSE interval '24 h' END
-				ORDER BY counted_at LIMIT $2`, now, maxRecounts)
+			database.Collect(sql, &stale, pgx.RowToStructByPos[payment.Scope], staleSQL, now, maxRecounts)
 			return nil
 		})
 		if err != nil {

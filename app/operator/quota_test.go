@@ -118,3 +118,22 @@ func TestSizesAreReadAsPeopleTypeThem(t *testing.T) {
 		}
 	}
 }
+
+func awaitRuns(t *testing.T, g *apptest.Gateway) {
+	t.Helper()
+	apptest.Eventually(t, "the runs", func() bool { return g.Count(`SELECT count(*) FROM runs WHERE state IN ('queued', 'running')`) == 0 })
+}
+
+func TestAnImportedStatementIsWeighedAtOnce(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	shop := g.Shop("SN")
+	wave := shop.Connect("wave")
+	g.Measure(time.Hour)
+	shop.Post(wave.Path()+"/statements", "Horodatage,Identifiant de transaction,Type de transaction,Montant net,Montant brut,Frais,Devise\n"+
+		"2027-01-06 10:30:00,T_1,api_checkout,4950,5000,50,XOF\n")
+	awaitRuns(t, g)
+	g.Measure(0)
+	apptest.Equal(t, "lines", g.Count(`SELECT count(*) FROM book_lines`), 1)
+	apptest.Equal(t, "it weighs something", shopOf(t, shop).LiveBytes >= 750, true)
+}
