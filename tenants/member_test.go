@@ -27,9 +27,9 @@ func (w *world) person(email string) tenants.Actor {
 }
 
 // agency returns the owner of an organisation, its place and two shops.
-func (w *world) agency(email string) (boss tenants.Actor, whole, first, second tenants.Place) {
+func (w *world) agency() (boss tenants.Actor, whole, first, second tenants.Place) {
 	w.t.Helper()
-	first, boss = w.shop(email).Tenant.Place(), w.person(email)
+	first, boss = w.shop("boss@shop.example").Tenant.Place(), w.person("boss@shop.example")
 	added, err := w.AddTenant(w.t.Context(), boss, tenants.Addition{Organisation: first.Organisation, Name: "Second", Country: "KE"})
 	w.ok(err)
 	return boss, tenants.Place{Organisation: first.Organisation}, first, added.Tenant.Place()
@@ -90,7 +90,7 @@ func TestRolesGrantWhatTheManualSays(t *testing.T) {
 
 func TestMembersAreListedOnceInTheRoleThatCounts(t *testing.T) {
 	w := newWorld(t)
-	boss, whole, first, second := w.agency("boss@shop.example")
+	boss, whole, first, second := w.agency()
 	w.hire(boss, whole, "awa@shop.example", tenants.Viewer)
 	w.hire(boss, first, "awa@shop.example", tenants.Finance)
 	w.hire(boss, second, "elsewhere@shop.example", tenants.Owner)
@@ -109,7 +109,7 @@ func TestMembersAreListedOnceInTheRoleThatCounts(t *testing.T) {
 func TestInvitationTakesItsLinkAndItsAddress(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
-	boss, whole, first, second := w.agency("boss@shop.example")
+	boss, whole, first, second := w.agency()
 	squatter := w.person("awa@shop.example")
 	both := invitationTo(first, " Awa@Shop.example ", "Finance")
 	both.Tenants = append(both.Tenants, second.Tenant)
@@ -144,7 +144,7 @@ func TestInvitationTakesItsLinkAndItsAddress(t *testing.T) {
 func TestOwnerOfOneShopTouchesNothingElse(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
-	boss, whole, first, second := w.agency("boss@shop.example")
+	boss, whole, first, second := w.agency()
 	owner, _ := w.hire(boss, first, "owner@shop.example", tenants.Owner)
 	_, next := w.hire(boss, second, "next@shop.example", tenants.Viewer)
 	w.invite(boss, whole, "wide@shop.example", tenants.Owner)
@@ -180,7 +180,7 @@ func TestOwnerOfOneShopTouchesNothingElse(t *testing.T) {
 
 func TestRemovalEndsAccessAndTheInvitationsLeftBehind(t *testing.T) {
 	w := newWorld(t)
-	boss, whole, first, _ := w.agency("boss@shop.example")
+	boss, whole, first, _ := w.agency()
 	partner, wide := w.hire(boss, whole, "partner@shop.example", tenants.Owner)
 	_, narrow := w.hire(boss, first, "partner@shop.example", tenants.Owner)
 	alias := w.person("alias@shop.example")
@@ -205,7 +205,7 @@ func TestRemovalEndsAccessAndTheInvitationsLeftBehind(t *testing.T) {
 func TestAnOrganisationAlwaysKeepsAnOwner(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
-	boss, whole, first, _ := w.agency("boss@shop.example")
+	boss, whole, first, _ := w.agency()
 	w.hire(boss, first, "owner@shop.example", tenants.Owner)
 	own := w.membership(boss, whole)
 	for _, err := range []error{w.RemoveMember(ctx, boss, own), w.ChangeRole(ctx, boss, own, "developer")} {
@@ -239,7 +239,7 @@ func TestAnOrganisationAlwaysKeepsAnOwner(t *testing.T) {
 func TestHandoverKeepsOnlyThoseWhomTheReceiverNames(t *testing.T) {
 	w := newWorld(t)
 	ctx := t.Context()
-	boss, _, first, second := w.agency("boss@shop.example")
+	boss, _, first, second := w.agency()
 	owner, _ := w.hire(boss, first, "owner@shop.example", tenants.Owner)
 	accountant, kept := w.hire(boss, first, "accountant@shop.example", tenants.Finance)
 	intern, _ := w.hire(boss, first, "intern@shop.example", tenants.Viewer)

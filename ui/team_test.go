@@ -57,13 +57,15 @@ func TestTeamsWorkWithoutMail(t *testing.T) {
 	owner.Post(connection+"/test").Want(429, "Try again in 10 s")
 	owner.Get("/audit").Want(200, "Credentials tested", "API key First key")
 
-	alone := gw.Shop("SN").Visitor()
+	small := gw.Shop("SN")
+	alone := small.Visitor()
 	alone.Get("/audit").Want(200, "Rien n’a encore été enregistré")
 	alone.Get("/team").Submit("/remove").Want(409, "dernier propriétaire")
-	for range 30 {
-		alone.Get("/team").Submit("/team", "email", "a@example.com").Submit("/withdraw")
+	alone.Get("/team").Submit("/team", "email", "a@example.com").Submit("/withdraw").Want(200, "a été annulée")
+	for range 25 {
+		apptest.Must(t, gw.Tenants.Audit(t.Context(), small.Scope, tenants.Actor{Name: small.Owner}, "delivery.replay", ""))
 	}
-	alone.Get("/audit").Follow("Page suivante").Follow("Page suivante").Want(200, "Invitation annulée").Lacks("Page suivante")
+	alone.Get("/audit").Follow("Page suivante").Want(200, "Invitation annulée").Lacks("Page suivante")
 }
 
 func TestHandoverBetweenOrganisations(t *testing.T) {
