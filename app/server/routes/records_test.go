@@ -82,7 +82,7 @@ func newRecords(t *testing.T, shop *apptest.Shop, holder *apptest.Visitor) *reco
 		"organisation":    shop.Tenant.Organisation.String,
 		"statements":      func() string { return idOf(shop.Post(account.Path()+"/statements", "date,id,amount\n")) },
 		"reconciliations": func() string { return idOf(shop.Post(account.Path()+"/reconcile", nil)) },
-		"runs":            func() string { return r.of("reconciliations") },
+		"reconciliation":  account.ID.String,
 		"organisation/:id/keys": func() string {
 			key, _, err := gw.Tenants.CreateOrganisationKey(ctx, boss, shop.Tenant.Organisation, "Spare")
 			return must(key, err).ID.String()
