@@ -2,6 +2,7 @@ PREFIX ?= /usr/local
 LINT_VERSION := 2.15.0
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 PACKAGES ?= ./...
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 ifneq ($(filter true,$(CI))$(filter 1,$(RACE)),)
 TEST_FLAGS += -race
@@ -10,7 +11,7 @@ endif
 # The linter on PATH serves if it is the right version.
 LINTER = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,.tools/$(LINT_VERSION)/golangci-lint)
 
-.PHONY: help build run test chaos lint generate demo install
+.PHONY: help build run test chaos bench lint generate demo install dist
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +27,9 @@ test: ## Run the tests (RACE=1 adds the race detector; PACKAGES=./tenants picks 
 
 chaos: ## Run the long fault suite (CHAOS_FLAGS="-seed 2", or -pgbouncer and -sentinel)
 	go test ./app/chaos -v -count 1 -parallel 1 -timeout 30m -callbacks 110000 -faults 56 -clients 4000 $(CHAOS_FLAGS)
+
+bench: ## Time everything that users wait for
+	sh app/bench/run.sh
 
 lint: ## Check formatting, common mistakes, and that generated code is up to date
 	@$(if $(filter .tools/%,$(LINTER)),$(MAKE) --no-print-directory -s $(LINTER))
@@ -43,6 +47,9 @@ demo: build ## Serve three shops with simulated traffic, apart from your own dat
 install: build ## Copy both programs to PREFIX/bin (/usr/local by default)
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/pokea bin/embedded-postgres "$(DESTDIR)$(PREFIX)/bin/"
+
+dist: ## Write archives for Linux and macOS, and Debian packages, to dist/ (TARGETS=linux/amd64 picks some)
+	sh deploy/dist.sh $(TARGETS)
 
 .tools/$(LINT_VERSION)/golangci-lint:
 	@echo "Building golangci-lint $(LINT_VERSION), once"
