@@ -51,6 +51,7 @@ func TestEachFigureOfTheDashboardOpensItsRows(t *testing.T) {
 	page.Follow("KES 200").Want(http.StatusOK, "twice").Lacks("slow", "silent")
 	page.Follow("KES 300").Want(http.StatusOK, "slow").Lacks("twice", "silent")
 	page.Follow("KES 400").Want(http.StatusOK, "silent").Lacks("twice", "slow")
+	page.Follow("KES 50").Want(http.StatusOK, "short", "KES 50")
 	page.Follow("Dead letters").Want(http.StatusOK, "502")
 }
 

@@ -37,7 +37,8 @@ func BenchmarkFigures(b *testing.B) {
 	for _, sql := range []string{
 		fmt.Sprintf(`INSERT INTO daily_figures SELECT copy.* FROM generate_series(1, %d) ago, daily_figures f,
 			json_populate_record(f, json_build_object('day', day - ago)) copy ORDER BY ago`, days-1),
-		`INSERT INTO book_days (connection_id, day, currency, whole, payments, gross, refunds) SELECT connection_id, day, currency, true, 1, 5000, 0 FROM daily_figures`,
+		`INSERT INTO book_days (connection_id, day, currency, zone, whole, payments, gross, refunds)
+			SELECT connection_id, day, currency, 'Africa/Dakar', true, 1, 5000, 0 FROM daily_figures`,
 		`ANALYZE`,
 	} {
 		_, err := g.DB.Pool.Exec(b.Context(), sql)
