@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"time"
@@ -125,12 +126,13 @@ func (s *Services) own(ctx context.Context, f folder) (bool, error) {
 	if s.SecretKey, err = f.secretKey(); err != nil {
 		return false, err
 	}
-	server, err := postgres.Start(ctx, postgres.Options{Dir: f.path(databaseDir), Password: password, Supervisor: supervisor()})
+	options := postgres.Options{Dir: f.path(databaseDir), Password: password, Supervisor: supervisor()}
+	url, stop, err := postgres.Keep(ctx, options, slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	if err != nil {
 		return false, err
 	}
-	s.DatabaseURL = server.URL
-	s.stops = append(s.stops, server.Close)
+	s.DatabaseURL = url
+	s.stops = append(s.stops, stop)
 	return true, nil
 }
 

@@ -221,3 +221,25 @@ func TestBuiltInRedisWantsItsPasswordAndExpiresKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestAKilledPostgreSQLComesBackAtTheSameAddress(t *testing.T) {
+	cfg := newFolder(t)
+	server := spawn(t, cfg)
+	beside := open(t, local.Attach, cfg)
+	pidFile := filepath.Join(cfg.DataDir, "postgres/data/postmaster.pid")
+	before, err := os.ReadFile(pidFile)
+	ok(t, err)
+	var pid int
+	_, err = fmt.Sscan(string(before), &pid)
+	ok(t, err)
+	ok(t, syscall.Kill(pid, syscall.SIGKILL))
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if after, _ := os.ReadFile(pidFile); string(after) != string(before) && strings.Contains(string(after), "\nready") {
+			break
+		}
+	}
+	wantNotes(t, beside, 2)
+	ok(t, server.Process.Signal(os.Interrupt))
+	ok(t, server.Wait())
+	wantNotes(t, open(t, local.Start, cfg), 4)
+}

@@ -60,7 +60,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, roles []Role)
 		s.Log.Warn("REDIS_URL: Redis does not answer; check that it is running. Until it does, deliveries wait for the sweep", "error", err)
 	}
 	router := s.Router(roles)
+	serveMetrics, err := s.measure(ctx, router, roles)
+	if err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return serveMetrics(ctx) })
 	group.Go(func() error {
 		s.queue.Run(ctx)
 		return nil
@@ -89,6 +94,18 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, roles []Role)
 	return group.Wait()
 }
 
+// pingPostgres also fails on a server that only reads, such as a standby, since it could not store a callback.
+func (s *Server) pingPostgres(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	var readOnly bool
+	err := s.DB.Pool.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean`).Scan(&readOnly)
+	if readOnly {
+		return errors.New("PostgreSQL is read-only")
+	}
+	return err
+}
+
 func (s *Server) pingRedis(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -98,14 +115,13 @@ func (s *Server) pingRedis(ctx context.Context) error {
 // ready says whether the process can do its job. Only a process that is nothing but a worker needs Redis for that:
 // taking one that also has callback URLs out of service would lose callbacks.
 func (s *Server) ready(c *fiber.Ctx, roles []Role) error {
-	ctx, cancel := context.WithTimeout(c.UserContext(), probeTimeout)
-	defer cancel()
+	ctx := c.UserContext()
 	var up struct {
 		Ready    bool  `json:"ready"`
 		Postgres bool  `json:"postgres"`
 		Redis    *bool `json:"redis,omitzero"`
 	}
-	up.Postgres = s.DB.Pool.Ping(ctx) == nil
+	up.Postgres = s.pingPostgres(ctx) == nil
 	if up.Ready = up.Postgres; slices.Contains(roles, Worker) {
 		up.Redis = new(s.pingRedis(ctx) == nil)
 		up.Ready = up.Postgres && (*up.Redis || len(roles) > 1)

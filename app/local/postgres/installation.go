@@ -15,8 +15,8 @@ import (
 	embedded "github.com/fergusstrange/embedded-postgres/v2"
 )
 
-// oldestMajor is the oldest PostgreSQL that the schema runs on.
-const oldestMajor = 15
+// OldestMajor is the oldest PostgreSQL that the schema runs on.
+const OldestMajor = 15
 
 var (
 	programs = []string{"postgres", "initdb", "pg_ctl", "psql", "createdb"}
@@ -50,14 +50,14 @@ func choose(ctx context.Context, dir string, account *embedded.User) (installati
 	var best installation
 	for _, bin := range candidates(ctx) {
 		found := probe(ctx, bin, account)
-		if found.major >= oldestMajor && found.major > best.major && (needed == 0 || found.major == needed) {
+		if found.major >= OldestMajor && found.major > best.major && (needed == 0 || found.major == needed) {
 			best = found
 		}
 	}
 	if best.bin != "" {
 		return best, nil
 	}
-	wanted := fmt.Sprintf("PostgreSQL %d or later (apt install postgresql, or brew install postgresql@17)", oldestMajor)
+	wanted := fmt.Sprintf("PostgreSQL %d or later (apt install postgresql, or brew install postgresql@17)", OldestMajor)
 	if needed != 0 {
 		wanted = fmt.Sprintf("PostgreSQL %d, which wrote the data (apt install postgresql-%[1]d, or brew install postgresql@%[1]d)", needed)
 	}

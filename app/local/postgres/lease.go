@@ -73,6 +73,9 @@ func (l *lease) path() string { return "/proc/self/fd/" + strconv.Itoa(l.descrip
 // stopSharing keeps the lease from children that are started later.
 func (l *lease) stopSharing() { syscall.CloseOnExec(l.descriptor) }
 
+// abandon lets go without unlocking, so that the lock lasts as long as any process that inherited it.
+func (l *lease) abandon() error { return unix.Close(l.descriptor) }
+
 func (l *lease) release() error {
 	return errors.Join(unix.Flock(l.descriptor, unix.LOCK_UN), unix.Close(l.descriptor))
 }

@@ -35,6 +35,8 @@ type Options struct {
 	// Supervisor is the path of the embedded-postgres program. If it is empty the program is downloaded.
 	Supervisor string
 	Parameters map[string]string
+
+	port uint32 // zero for any that is free
 }
 
 // A Server is a running PostgreSQL.
@@ -94,7 +96,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	// Statements and their details stay out of the log: they hold secrets and phone numbers.
 	parameters := map[string]string{"log_min_error_statement": "panic", "log_error_verbosity": "terse", "log_checkpoints": "off"}
 	maps.Copy(parameters, o.Parameters)
-	config := embedded.DefaultConfig().Version(chosen.version).Port(0).Username("pokea").Password(o.Password).
+	config := embedded.DefaultConfig().Version(chosen.version).Port(o.port).Username("pokea").Password(o.Password).
 		Supervisor(o.Supervisor).StartParameters(parameters).StartTimeout(startTimeout).StopTimeout(stopTimeout).
 		Hooks(embedded.Hooks{BeforeStart: []embedded.Hook{finish(o.Dir)}})
 
