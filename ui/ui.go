@@ -55,7 +55,6 @@ func Routes() []Route {
 
 // Mount adds the pages to an app. It must come last, since it answers a browser that asks for any other path.
 func Mount(router *fiber.App, services *app.Services) {
-	services.Deliveries.OpenPractice()
 	router.Get("/static/:name", serveAsset)
 	for _, route := range Routes() {
 		if route.Method == http.MethodGet && route.Action == "" {

@@ -23,12 +23,13 @@ type findings struct {
 type report struct {
 	findings
 	events, repeatedSends int
+	unpriced              int           // sends of a success that only a look-up with no amount told of, as its registration was refused
 	longestWait           time.Duration // from an acknowledged, signed success to its first arrival
 }
 
 func (r report) String() string {
-	return fmt.Sprintf("%d events, %d sent again under the same id after being taken, longest wait %v; %+v",
-		r.events, r.repeatedSends, r.longestWait.Round(time.Second/10), r.findings)
+	return fmt.Sprintf("%d events, %d sent again under the same id after being taken, %d with no amount, longest wait %v; %+v",
+		r.events, r.repeatedSends, r.unpriced, r.longestWait.Round(time.Second/10), r.findings)
 }
 
 // check needs the traffic and the readers to have stopped. It reports false if the feed could not be read.
@@ -93,22 +94,26 @@ func (r *report) checkFeed(stored, followed []payment.Event, taken map[payment.E
 	}
 }
 
-// checkOrders knows a payment by its amount, which is each order's own, and so does not rely on Pokea's ids.
+// checkOrders knows a payment by either of the provider's ids, and does not rely on Pokea's.
 func (r *report) checkOrders(orders []*order, arrivals []arrival) {
-	successes := map[int64][]arrival{}
+	byID, successes := map[string]*order{}, map[*order][]arrival{}
+	for _, o := range orders {
+		byID[string(o.sale.TransactionID)], byID[string(o.sale.Receipt)] = o, o
+	}
 	for _, a := range arrivals {
-		if amount := a.event.Data.Amount; a.event.Type == payment.PaymentSucceeded && amount != nil {
-			successes[*amount] = append(successes[*amount], a)
-		} else if a.event.Type == payment.PaymentSucceeded {
-			r.False++
+		if a.event.Type != payment.PaymentSucceeded {
+			continue
 		}
+		o, amount := byID[string(*a.event.Data.TransactionID)], a.event.Data.Amount
+		if o == nil || o.sale.Status != payment.Succeeded || amount != nil && *amount != o.sale.Amount.Minor {
+			r.False++
+		} else if amount == nil {
+			r.unpriced++
+		}
+		successes[o] = append(successes[o], a)
 	}
 	for _, o := range orders {
-		mine := successes[o.sale.Amount.Minor]
-		if o.sale.Status == payment.Succeeded {
-			delete(successes, o.sale.Amount.Minor)
-		}
-		switch {
+		switch mine := successes[o]; {
 		case slices.ContainsFunc(mine, func(a arrival) bool { return a.event.ID != mine[0].event.ID }):
 			r.Twice++
 		case o.owed.IsZero():
@@ -118,5 +123,4 @@ func (r *report) checkOrders(orders []*order, arrivals []arrival) {
 			r.longestWait = max(r.longestWait, mine[0].at.Sub(o.owed))
 		}
 	}
-	r.False += len(successes)
 }

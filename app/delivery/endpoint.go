@@ -57,6 +57,7 @@ func NewStore(db *database.DB, box *secret.Box, guard *outbound.Guard, queue *ta
 		}
 		s.clients[live] = client
 	}
+	s.clients[false].Transport = practice{s.clients[false].Transport}
 	return s, nil
 }
 

@@ -13,14 +13,7 @@ const PracticeURL = "https://practice.invalid"
 // Practice reports whether the endpoint is answered by Pokea itself.
 func (e *Endpoint) Practice() bool { return !e.Live && e.URL == PracticeURL }
 
-// OpenPractice has the Store answer [PracticeURL]. The first call must come before anything is sent.
-func (s *Store) OpenPractice() {
-	client := s.clients[false]
-	if _, open := client.Transport.(practice); !open {
-		client.Transport = practice{client.Transport}
-	}
-}
-
+// practice answers [PracticeURL], and passes on every other request.
 type practice struct{ others http.RoundTripper }
 
 func (p practice) RoundTrip(r *http.Request) (*http.Response, error) {
