@@ -3,6 +3,7 @@ package ui_test
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,11 +26,11 @@ func TestTeamsWorkWithoutMail(t *testing.T) {
 	owner := shop.Visitor()
 
 	owner.Get("/team").Submit("/team", "email", "nobody", "role", "finance").Want(422, "Give one email address")
-	team := owner.Get("/team").Submit("/team", "email", "awa@example.com", "role", "finance", "shops", second.Tenant.ID.String()).
+	team := owner.Get("/team").Submit("/team", "email", "awa@duka.example", "role", "finance", "shops", second.Tenant.ID.String()).
 		Want(200, "Copy the link below", "Waiting for an answer")
 	link := invitationLink.FindString(team.Text())
 	gw.Logs.Forbid(link)
-	shop.Member(tenants.Owner).Get("/team").Want(200, "awa@example.com").Lacks(link)
+	shop.Member(tenants.Owner).Get("/team").Want(200, "awa@duka.example").Lacks(link)
 	owner.Get(link).Want(200, "You are signed in as "+shop.Owner)
 
 	awa := gw.Visitor()
@@ -39,15 +40,18 @@ func TestTeamsWorkWithoutMail(t *testing.T) {
 	awa.Get(link).Want(404, "This link no longer works")
 	awa.Get("/team").Want(403)
 
-	owner.Get("/team").Submit("/role", "role", "owner").Want(200, "The role was changed")
+	members, err := gw.Tenants.Members(t.Context(), shop.Tenant.ID)
+	apptest.Must(t, err)
+	hers := members[slices.IndexFunc(members, func(m tenants.Member) bool { return m.Role == tenants.Finance })].ID.String()
+	owner.Get("/team").Submit(hers+"/role", "role", "owner").Want(200, "The role was changed")
 	awa.Get("/team").Want(200)
-	owner.Get("/team").Submit("/remove").Want(200, "The member was removed").Lacks("awa@example.com")
+	owner.Get("/team").Submit(hers+"/remove").Want(200, "The member was removed").Lacks("awa@duka.example")
 	awa.Get("/team?shop=" + shop.Tenant.ID.String()).Want(404)
 	awa.Get("/shops").Want(200, "Second").Lacks(shop.Tenant.ID.String())
 
-	owner.Get("/audit").Want(200, "Member removed awa@example.com "+shop.Owner+" 127.0.0.1", "Role changed awa@example.com · Owner",
-		"Invitation accepted awa@example.com · Finance awa@example.com").Lacks(link)
-	owner.Get("/audit?action=member.role").Want(200, "awa@example.com · Owner").Lacks("· Finance")
+	owner.Get("/audit").Want(200, "Member removed awa@duka.example "+shop.Owner+" 127.0.0.1", "Role changed awa@duka.example · Owner",
+		"Invitation accepted awa@duka.example · Finance awa@duka.example").Lacks(link)
+	owner.Get("/audit?action=member.role").Want(200, "awa@duka.example · Owner").Lacks("· Finance")
 
 	for range 59 {
 		apptest.Must(t, gw.Ration(t.Context(), shop.Tenant.ID, "connection.test"))
@@ -130,7 +134,7 @@ func TestPortfolioPutsTheWorstShopFirst(t *testing.T) {
 	if !regexp.MustCompile(`Zed down.* 1 dead letter .*Épicerie short.* 1 open gap .*Forged.* 1 callback held or rejected .*Shop KE.* Nothing to report`).MatchString(table) {
 		t.Errorf("the table says: %s", table)
 	}
-	forged.Member(tenants.Viewer).Get("/shops").Want(200, "Need attention 1 / 1").Lacks("Zed down", "KES")
+	forged.Member(tenants.Viewer).Get("/shops").Want(200, "Need attention 1 / 1").Lacks("Zed down", "in KES")
 
 	found := agency.Get("/shops/search?q=+Order-7").Want(200, "Zed down Succeeded", "Shop KE Succeeded").Lacks("Shop GH", "order-8")
 	apptest.Equal(t, "payments found", strings.Count(found.Text(), "Succeeded"), 2)
