@@ -66,7 +66,7 @@ services:
 
   caddy:
     <<: *service
-    image: caddy:2
+    image: caddy:2.11
     cap_drop: [ALL]
     cap_add: [NET_BIND_SERVICE]
     environment:
