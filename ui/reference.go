@@ -13,13 +13,7 @@ func referenceRoutes() []Route {
 	return []Route{get("/reference/:section?", Anyone, showReference)}
 }
 
-var apiReference = sync.OnceValues(func() (*reference.Reference, error) {
-	document, err := api.Document()
-	if err != nil {
-		return nil, err
-	}
-	return reference.Read(document)
-})
+var apiReference = sync.OnceValues(func() (*reference.Reference, error) { return reference.Read(api.Document()) })
 
 func showReference(r *request) error {
 	all, err := apiReference()

@@ -32,6 +32,13 @@ type commands struct {
 	Demo     demoCommand      `cmd:"" help:"Serve three shops with simulated traffic, apart from your own data."`
 }
 
+func grammar() []kong.Option {
+	return []kong.Option{
+		kong.Name("pokea"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.PostBuild(addExamples),
+		kong.Description("Turns African payment providers' callbacks into one signed event for each real change. Settings come from the environment."),
+	}
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
@@ -39,8 +46,7 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	command := kong.Parse(&commands{}, kong.Name("pokea"), kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Description("Turns African payment providers' callbacks into one signed event for each real change. Settings come from the environment."))
+	command := kong.Parse(&commands{}, append(grammar(), kong.BindTo(ctx, (*context.Context)(nil)))...)
 	if err := command.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "pokea:", err)
 		os.Exit(1)
