@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -70,40 +69,41 @@ type Filter struct {
 	period.Period // in which the event was made
 }
 
-func (f Filter) states() []State {
-	if f.State != "" {
-		return []State{f.State}
-	}
-	return []State{Pending, Delivered, Dead, Superseded}
+// A position is a delivery's place in a list.
+type position struct {
+	CreatedAt time.Time `json:"t,omitzero"`
+	ID        int64     `json:"i,omitzero"`
 }
 
-// pick is a query for up to limit of a scope's deliveries that pass the filter and the condition. Each state is
-// read from the index in order, and the results are merged.
-func (f Filter) pick(db *gorm.DB, scope payment.Scope, order string, limit int, condition string, args ...any) *gorm.DB {
-	var parts []any
-	for _, state := range f.states() {
-		query := db.Table("deliveries").Where("tenant_id = ? AND live = ? AND state = ?", scope.Tenant, scope.Live, state)
-		parts = append(parts, database.Where(query.Where(condition, args...),
-			database.If("endpoint_id = ?", f.Endpoint), database.If("created_at >= ?", f.From), database.If("created_at < ?", f.To),
-		).Order(order).Limit(limit))
+// pick is a query for up to limit of a scope's deliveries that pass the filter, from after a position. Each
+// endpoint's of each state are read from the index in order, and the results are merged.
+func (f Filter) pick(db *gorm.DB, scope payment.Scope, after position, latestFirst bool, limit int) *gorm.DB {
+	order, beyond := "created_at, id", ">"
+	if latestFirst {
+		order, beyond = "created_at DESC, id DESC", "<"
 	}
-	return db.Table("(?) AS picked", database.UnionAll(parts)).Order(order).Limit(limit)
+	each := database.Where(db.Table("deliveries").Where("(tenant_id, live, state, endpoint_id) = (e.tenant_id, e.live, wanted, e.id)"),
+		database.If("created_at >= ?", f.From), database.If("created_at < ?", f.To)).Order(order).Limit(limit)
+	if after.ID != 0 {
+		each = each.Where("(created_at, id) "+beyond+" (?, ?)", after.CreatedAt, after.ID)
+	}
+	endpoints := database.Where(db.Table("endpoints").Where("tenant_id = ? AND live = ?", scope.Tenant, scope.Live), database.If("id = ?", f.Endpoint))
+	states := database.Where(db.Table("unnest('{pending,delivered,dead,superseded}'::text[]) AS wanted"), database.If("wanted = ?", f.State))
+	return db.Table("(SELECT d.* FROM (?) e, (?) s, LATERAL (?) d) AS picked", endpoints, states, each).Order(order).Limit(limit)
 }
 
 // Deliveries lists a scope's deliveries, the latest first.
 func (s *Store) Deliveries(ctx context.Context, scope payment.Scope, f Filter, paging database.Paging) (database.Page[Delivery], error) {
-	after, err := database.Position[int64](paging)
+	after, err := database.Position[position](paging)
 	if err != nil {
 		return database.Page[Delivery]{}, err
 	}
-	if after == 0 {
-		after = math.MaxInt64
-	}
 	var rows []Delivery
-	if err := f.pick(s.db.In(ctx), scope, "id DESC", paging.Fetch(), "id < ?", after).Find(&rows).Error; err != nil {
+	if err := f.pick(s.db.In(ctx), scope, after, true, paging.Fetch()).Find(&rows).Error; err != nil {
 		return database.Page[Delivery]{}, fmt.Errorf("load deliveries: %w", err)
 	}
-	return database.NewPage(paging, rows, func(d *Delivery) int64 { return int64(d.ID) }, func(d *Delivery) Delivery { return *d }), nil
+	return database.NewPage(paging, rows,
+		func(d *Delivery) position { return position{d.CreatedAt, int64(d.ID)} }, func(d *Delivery) Delivery { return *d }), nil
 }
 
 // Delivery returns one of a scope's deliveries, with its attempts.

@@ -16,20 +16,26 @@ const replayBatch = 1000
 
 // ReplayMatching replays every delivery that passes the filter now, and returns how many were put back.
 func (s *Store) ReplayMatching(ctx context.Context, scope payment.Scope, f Filter) (int, error) {
-	var last, after int64
+	var last int64
+	var after position
 	if err := s.db.In(ctx).Raw(`SELECT coalesce(max(id), 0) FROM deliveries`).Scan(&last).Error; err != nil {
 		return 0, err
 	}
 	// A line's later deliveries are replayed with its first, and must not be again when their own turn comes.
 	done := map[ID]bool{}
 	for {
-		var ids []ID
-		err := f.pick(s.db.In(ctx), scope, "id", replayBatch, "id > ? AND id <= ?", after, last).Pluck("id", &ids).Error
-		if err != nil || len(ids) == 0 {
+		var batch []position
+		err := f.pick(s.db.In(ctx), scope, after, false, replayBatch).Select("created_at, id").Where("id <= ?", last).Scan(&batch).Error
+		if err != nil || len(batch) == 0 {
 			return len(done), err
 		}
-		after = int64(ids[len(ids)-1])
-		replayed, err := s.replay(ctx, scope, slices.DeleteFunc(ids, func(id ID) bool { return done[id] }))
+		var ids []ID
+		for _, after = range batch {
+			if !done[ID(after.ID)] {
+				ids = append(ids, ID(after.ID))
+			}
+		}
+		replayed, err := s.replay(ctx, scope, ids)
 		if err != nil {
 			return len(done), err
 		}

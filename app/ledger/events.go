@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
@@ -32,9 +34,20 @@ func (l *Ledger) Feed(ctx context.Context, scope payment.Scope, types []payment.
 	if len(types) == 0 {
 		types = slices.DeleteFunc(payment.EventTypes(), payment.EventType.OptIn)
 	}
-	query := l.DB.In(ctx).Where("tenant_id = ? AND live = ? AND position > ? AND type IN ?", scope.Tenant, scope.Live, after, types)
+	page := func(types ...payment.EventType) *gorm.DB {
+		return l.DB.In(ctx).Table("events").Where("tenant_id = ? AND live = ? AND position > ? AND type IN ?", scope.Tenant, scope.Live, after, types).
+			Order("position").Limit(paging.Fetch())
+	}
+	query := page(types...)
+	if !slices.Contains(types, payment.PaymentSucceeded) { // The others may be rare, so each is read from an index by type.
+		var parts []any
+		for _, t := range slices.Compact(slices.Sorted(slices.Values(types))) {
+			parts = append(parts, page(t).Where("type <> 'payment.succeeded'"))
+		}
+		query = l.DB.In(ctx).Table("(?) AS events", database.UnionAll(parts)).Order("position").Limit(paging.Fetch())
+	}
 	var rows []eventRow
-	if err := query.Order("position").Limit(paging.Fetch()).Find(&rows).Error; err != nil {
+	if err := query.Find(&rows).Error; err != nil {
 		return database.Page[json.RawMessage]{}, fmt.Errorf("load events: %w", err)
 	}
 	return database.NewPage(paging, rows,

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -53,6 +54,8 @@ type Search struct {
 	Country  string
 	Currency payment.Currency
 }
+
+var allKinds = []payment.Kind{payment.KindPayment, payment.KindRefund, payment.KindPayout}
 
 type paymentPosition struct {
 	At time.Time  `json:"t,omitzero"`
@@ -120,16 +123,34 @@ func (l *Ledger) Payments(ctx context.Context, scope payment.Scope, f Filter, pa
 	if err != nil {
 		return database.Page[payment.Payment]{}, err
 	}
+	f.Text = payment.CleanText(f.Text)
+	connections, err := l.connectionsOf(ctx, scope, &f)
+	if err != nil {
+		return database.Page[payment.Payment]{}, err
+	}
+	latest := func(query *gorm.DB) *gorm.DB { return query.Order("occurred_at DESC, id DESC").Limit(paging.Fetch()) }
 	page := func() *gorm.DB {
-		query := f.narrow(l.inScope(ctx, scope)).Order("occurred_at DESC, id DESC").Limit(paging.Fetch())
+		query := latest(f.narrow(l.inScope(ctx, scope).Table("payments")))
 		if !after.ID.IsZero() {
 			query = query.Where("(occurred_at, id) < (?, ?)", after.At, after.ID)
 		}
 		return query
 	}
-	query := page()
-	if f.Text = payment.CleanText(f.Text); f.Text != "" {
-		query = query.Where("id = ANY(ARRAY(?))", f.matches(scope, page))
+	// A search and a figure have indexes that span connections.
+	spanning := func() *gorm.DB {
+		if f.Provider == "" && f.Connection.IsZero() {
+			return page()
+		}
+		return page().Where("connection_id IN ?", connections)
+	}
+	query := spanning()
+	switch {
+	case f.Text != "":
+		query = latest(l.DB.In(ctx).Where("id = ANY(ARRAY(?))", f.matches(scope, spanning)))
+	case f.Figure == "":
+		each := page().Select("id, occurred_at").Where("connection_id = wanted.id")
+		merged := latest(l.DB.In(ctx).Table("(SELECT p.* FROM connections wanted, LATERAL (?) p WHERE wanted.id IN ?) AS pages", each, connections))
+		query = latest(l.DB.In(ctx).Where("id = ANY(ARRAY(?))", merged.Select("id")))
 	}
 	found, err := l.payments(query)
 	return database.NewPage(paging, found,
@@ -137,20 +158,31 @@ func (l *Ledger) Payments(ctx context.Context, scope payment.Scope, f Filter, pa
 		func(p *payment.Payment) payment.Payment { return *p }), err
 }
 
+// connectionsOf returns the connections that a filter lets through, deleted ones too.
+func (l *Ledger) connectionsOf(ctx context.Context, scope payment.Scope, f *Filter) (ids []payment.ConnectionID, err error) {
+	err = database.Where(l.DB.In(ctx).Table("connections").Where("tenant_id = ? AND live = ?", scope.Tenant, scope.Live),
+		database.If("id = ?", f.Connection), database.If("provider = ?", f.Provider)).Pluck("id", &ids).Error
+	return ids, err
+}
+
+// narrow applies all of a filter but its text and its connections.
 func (f *Filter) narrow(query *gorm.DB) *gorm.DB {
-	if f.Kind == "" && strings.TrimSpace(f.Text) == "" {
-		f.Kind = payment.KindPayment
+	kinds := allKinds
+	if f.Kind != "" || f.Text == "" {
+		kinds = []payment.Kind{cmp.Or(f.Kind, payment.KindPayment)}
 	}
-	return database.Where(query.Where(figureConditions[f.Figure]),
-		database.If("kind = ?", f.Kind), database.If("status = ?", f.Status), database.If("connection_id = ?", f.Connection),
-		database.If("provider = ?", f.Provider), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To))
+	if f.Status != "" && f.Status != payment.Succeeded {
+		query = query.Where("status <> 'succeeded'") // A prepared statement needs the index's condition spelt out.
+	}
+	return database.Where(query.Where(figureConditions[f.Figure]).Where("kind IN ?", kinds),
+		database.If("status = ?", f.Status), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To))
 }
 
 // matches is SQL for the ids that the text could mean. Each meaning has its own index, and gives at most a page.
 func (s Search) matches(scope payment.Scope, page func() *gorm.DB) any {
 	var keys []payment.Key
 	compact := strings.Join(strings.Fields(s.Text), "")
-	for _, kind := range []payment.Kind{payment.KindPayment, payment.KindRefund, payment.KindPayout} {
+	for _, kind := range allKinds {
 		for _, spelling := range []string{s.Text, strings.ToUpper(compact), strings.ToLower(compact)} {
 			keys = append(keys, payment.KeysSpelt(kind, spelling)...)
 		}
@@ -158,10 +190,9 @@ func (s Search) matches(scope payment.Scope, page func() *gorm.DB) any {
 	named := gorm.Expr(`SELECT payment_id FROM payment_keys WHERE tenant_id = ? AND key IN ?
 		UNION ALL SELECT ?::uuid UNION ALL SELECT payment_id FROM events WHERE id = ?`,
 		scope.Tenant, keys, id.Parse[payment.ID](s.Text), id.Parse[payment.EventID](s.Text))
-	parts := []any{gorm.Expr(survivors, named)}
-	add := func(condition string, value any) {
-		parts = append(parts, page().Table("payments").Select("id").Where(condition, value))
-	}
+	var parts []any
+	add := func(condition string, value any) { parts = append(parts, page().Select("id").Where(condition, value)) }
+	add("id = ANY(ARRAY("+survivors+"))", named)
 	add("reference_key = ? AND reference_key <> ''", payment.FoldReference(s.Text))
 	if phone := payment.ParsePhone(s.Text, s.Country); phone != "" {
 		add("payer_phone = ? AND payer_phone <> ''", phone)

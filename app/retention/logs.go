@@ -53,11 +53,15 @@ func (s *Service) purgeAttempts(ctx context.Context, now time.Time) error {
 // An expiry picks a table's rows that belong to $1 and are older than $2.
 type expiry struct{ table, where string }
 
-// connectionRows are kept as long as payments are.
+// connectionRows are kept as long as payments are. A statement also stays while a gap that it showed is open.
 var connectionRows = []expiry{
 	{"notices", `connection_id = $1 AND created_at < $2`},
 	{"simulated_sales", `connection_id = $1 AND at < $2`},
 	{"gaps", `connection_id = $1 AND state <> 'open' AND greatest(occurred_at, resolved_at) < $2`},
+	{"book_lines", `connection_id = $1 AND at < $2`},
+	{"runs", `connection_id = $1 AND state NOT IN ('queued', 'running') AND greatest(created_at, finished_at, ends) < $2
+		AND id <> ALL(ARRAY(SELECT DISTINCT source FROM gaps WHERE connection_id = $1 AND state = 'open' AND source IS NOT NULL))`},
+	{"books", `connection_id = $1 AND upper(covered) < $2 AND source <> $1 AND NOT EXISTS (SELECT FROM runs WHERE id = source OFFSET 0)`},
 }
 
 func (s *Service) purgeRows(ctx context.Context, c payment.ConnectionID, before time.Time) error {

@@ -29,7 +29,7 @@ const candidatesSQL = `SELECT p.occurred_at, p.id, f.ids, p.created_at >= $4 OR 
 		OR (SELECT created_at >= $4 FROM events WHERE payment_id = member AND type = 'payment.succeeded')
 		OR (SELECT bool_or(created_at >= $4) FROM events WHERE payment_id = member AND type <> 'payment.succeeded')
 		OR member = ANY(ARRAY(SELECT payment_id FROM gaps WHERE tenant_id = $1 AND live = $2 AND state = 'open'))) IS TRUE
-	FROM (SELECT * FROM payments WHERE tenant_id = $1 AND live = $2 AND kind = $3 AND merged_into IS NULL
+	FROM (SELECT * FROM payments WHERE tenant_id = $1 AND live = $2 AND kind = $3 AND connection_id = $8 AND merged_into IS NULL
 		AND occurred_at < $4 AND (occurred_at, id) > ($5, $6) ORDER BY occurred_at, id LIMIT $7) p,
 	LATERAL (WITH RECURSIVE family AS (SELECT p.id UNION SELECT m.id FROM family JOIN payments m ON m.merged_into = family.id)
 		SELECT array_agg(id) AS ids FROM family) f
@@ -48,14 +48,14 @@ var removals = []string{
 }
 
 // purgePayments removes each payment whole, under the ledger's lock, so that no callback meets half of one.
-func (s *Service) purgePayments(ctx context.Context, scope payment.Scope, before time.Time) error {
+func (s *Service) purgePayments(ctx context.Context, scope payment.Scope, c payment.ConnectionID, before time.Time) error {
 	for _, kind := range []payment.Kind{payment.KindPayment, payment.KindRefund, payment.KindPayout} {
 		var last candidate
 		err := inBatches(ctx, func() (bool, error) {
 			var batch []candidate
 			err := s.Ledger.Announce(ctx, scope, func(tx *ledger.Tx) error {
 				database.Collect(tx.SQL, &batch, pgx.RowToStructByPos[candidate], candidatesSQL,
-					scope.Tenant, scope.Live, kind, before, last.At, last.ID, paymentBatch)
+					scope.Tenant, scope.Live, kind, before, last.At, last.ID, paymentBatch, c)
 				err := tx.SQL.Flush(ctx)
 				var gone []payment.ID
 				for _, last = range batch {

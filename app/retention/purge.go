@@ -58,18 +58,18 @@ func (s *Service) purgeTenant(ctx context.Context, tenant payment.TenantID, now 
 		return err
 	}
 	logs, books := now.AddDate(0, 0, -policy.LogDays), now.AddDate(0, -policy.Months, 0)
-	var connections []payment.ConnectionID
-	if err := s.DB.In(ctx).Table("connections").Where("tenant_id = ?", tenant).Pluck("id", &connections).Error; err != nil {
-		return err
-	}
-	for _, c := range connections {
-		if err := errors.Join(s.purgeCallbacks(ctx, c, logs), s.purgeRows(ctx, c, books)); err != nil {
-			return err
-		}
-	}
 	for _, live := range []bool{false, true} {
 		scope := payment.Scope{Tenant: tenant, Live: live}
-		if err := errors.Join(s.purgePayments(ctx, scope, books), s.purgeNotices(ctx, scope, books)); err != nil {
+		var connections []payment.ConnectionID
+		if err := s.DB.In(ctx).Table("connections").Where("tenant_id = ? AND live = ?", tenant, live).Pluck("id", &connections).Error; err != nil {
+			return err
+		}
+		for _, c := range connections {
+			if err := errors.Join(s.purgeCallbacks(ctx, c, logs), s.purgePayments(ctx, scope, c, books), s.purgeRows(ctx, c, books)); err != nil {
+				return err
+			}
+		}
+		if err := s.purgeNotices(ctx, scope, books); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
 	"github.com/pokea-gateway/pokea/app/fault"
@@ -121,6 +122,36 @@ func TestAPurgeStepsOverManyBatchesOfWhatItKeeps(t *testing.T) {
 	pay("done")
 	purgeAfter(t, gw, 14, 0)
 	apptest.Equal(t, "rows", rows(shop), "[0 0 450 450 450 450]")
+}
+
+func TestStatementsGoAfter13MonthsUnlessOneOfTheirGapsIsOpen(t *testing.T) {
+	t.Parallel()
+	gw := apptest.New(t)
+	agreed, disputed := gw.Shop("SN").Connect("wave"), gw.Shop("SN").Connect("wave")
+	for _, wave := range []*apptest.Account{agreed, disputed} {
+		sale := wave.Sale(provider.Sale{})
+		if wave == agreed {
+			wave.Notify(sale).Want(http.StatusOK)
+		}
+		gw.Clock.Advance(time.Minute)
+		wave.Shop.Post(wave.Path()+"/statements", fmt.Sprintf(
+			"Horodatage,Identifiant de transaction,Type de transaction,Montant net,Montant brut,Frais,Solde,Devise,Identifiant de session API\n"+
+				"%s,%s,api_checkout,4950,5000,50,4950,XOF,%s\n", sale.At.Format(time.DateTime), sale.Receipt, sale.TransactionID)).Want(http.StatusCreated)
+	}
+	apptest.Eventually(t, "both imports", func() bool { return gw.Count(`SELECT count(*) FROM runs WHERE state = 'done'`) == 2 })
+	agreed.Shop.Call(http.MethodDelete, agreed.Path(), nil).Want(http.StatusNoContent)
+	kept := func(wave *apptest.Account) (counts [3]int) {
+		for i, table := range []string{"book_lines", "runs", "books"} {
+			counts[i] = gw.Count(`SELECT count(*) FROM `+table+` WHERE connection_id = $1`, wave.ID)
+		}
+		return counts
+	}
+	purgeAfter(t, gw, 13, -1)
+	apptest.Equal(t, "a day before", kept(agreed), [3]int{1, 1, 1})
+	purgeAfter(t, gw, 13, 2)
+	apptest.Equal(t, "of a deleted connection", kept(agreed), [3]int{})
+	apptest.Equal(t, "with an open gap", kept(disputed), [3]int{0, 1, 1})
+	apptest.Equal(t, "gaps", len(apptest.List[apptest.Object](disputed.Shop, "/v1/gaps")), 1)
 }
 
 func TestRetentionCannotBeShortened(t *testing.T) {

@@ -1,0 +1,136 @@
+//go:build bench
+
+package main
+
+import (
+	"crypto/sha512"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/provider"
+	"github.com/pokea-gateway/pokea/app/provider/all"
+	"github.com/pokea-gateway/pokea/app/simulate"
+)
+
+// clients is how many callbacks a burst has under way.
+const clients = 32
+
+// A listener is a merchant that says when a sale's success has reached it.
+type listener struct {
+	*apptest.Merchant
+	waiting sync.Map // of payments to channels
+	delay   atomic.Int64
+}
+
+func listen(shop *apptest.Shop) *listener {
+	l := &listener{Merchant: shop.Merchant(apptest.Object{"event_types": []payment.EventType{payment.PaymentSucceeded}})}
+	l.AnswerWith(func(_ http.ResponseWriter, e payment.Event) int {
+		if heard, found := l.waiting.LoadAndDelete(e.Data.ID); found {
+			close(heard.(chan struct{}))
+		}
+		time.Sleep(time.Duration(l.delay.Load()))
+		return http.StatusOK
+	})
+	return l
+}
+
+func (s *site) writes(c column, shop *apptest.Shop) {
+	merchant := listen(shop)
+	s.toMerchant(c, shop, merchant)
+	wave, paystack := shop.Connect("wave"), shop.Connect("paystack")
+	s.results.sample("POST /v1/payments", quick, c, func(int) time.Duration {
+		sale := wave.Sale(provider.Sale{At: s.Now()})
+		defer wave.Notify(sale)
+		return timed(func() { wave.Register(sale) })
+	})
+	for _, size := range []int{1 << 10, 16 << 10, 200 << 10} {
+		s.results.sample(fmt.Sprintf("callback of %d KiB: acknowledged", size>>10), quick, c, func(int) time.Duration {
+			callback := padded(paystack, size)
+			return timed(func() { paystack.Receive(callback).Want(http.StatusOK) })
+		})
+	}
+	s.settle()
+
+	merchant.delay.Store(int64(200 * time.Millisecond))
+	const backlog = 200
+	s.results.put(fmt.Sprint(backlog, " events to a merchant that takes 200 ms"), aim{unit: "s", ratio: 2}, c, timed(func() {
+		s.burst(backlog, wave)
+		s.settle()
+	}).Seconds())
+	shop.Call(http.MethodDelete, "/v1/endpoints/"+merchant.Endpoint.String(), nil).Want(http.StatusNoContent)
+
+	s.results.put("burst of callbacks", pace, c, s.burst(*burstSize, wave))
+	s.settle()
+	sale := wave.Sale(provider.Sale{At: s.Now()})
+	repeated, _ := wave.Provider.Fake().Callback(wave.Account, sale)
+	s.results.put("storm of duplicates of one payment", pace, c, each(*burstSize, func(int) { wave.Receive(repeated).Want(http.StatusOK) }))
+	s.settle()
+	s.results.put("a run that lists the burst", aim{unit: "s", ratio: 2}, c, timed(func() {
+		wave.Shop.Post(wave.Path()+"/reconcile", apptest.Object{}).Want(http.StatusCreated)
+		s.await(`SELECT count(*) FROM runs WHERE connection_id = $1 AND state IN ('queued', 'running')`, wave.ID)
+	}).Seconds())
+}
+
+// toMerchant times each provider's callback until the merchant has the event. For a hint that includes the look-up.
+// Providers take turns, so that none is kept waiting by its rate limit.
+func (s *site) toMerchant(c column, shop *apptest.Shop, merchant *listener) {
+	var accounts []*apptest.Account
+	for _, p := range all.Providers() {
+		if _, receives := p.(provider.Receiver); receives {
+			accounts = append(accounts, shop.Connect(string(p.Spec().ID)))
+		}
+	}
+	took := make([][]time.Duration, len(accounts))
+	for range *samples + 1 {
+		for i, a := range accounts {
+			heard, sale := make(chan struct{}), a.Sale(provider.Sale{At: s.Now()})
+			// It is registered long enough ago for the provider to allow a look-up.
+			s.ahead.Add(-int64(a.Spec().API.Delay))
+			merchant.waiting.Store(a.Register(sale).ID, heard)
+			s.ahead.Add(int64(a.Spec().API.Delay))
+			took[i] = append(took[i], timed(func() {
+				a.Notify(sale).Want(http.StatusOK)
+				select {
+				case <-heard:
+				case <-time.After(apptest.Patience):
+					s.b.Fatal("the merchant never heard of a payment by ", a.Spec().ID)
+				}
+			}))
+		}
+	}
+	for i, a := range accounts {
+		s.results.putP95("callback to merchant: "+string(a.Spec().ID), steady, c, took[i])
+	}
+}
+
+// padded returns a Paystack success of about the given size, filled with digits that compress only by half.
+func padded(a *apptest.Account, size int) provider.Callback {
+	var filler strings.Builder
+	for filler.Len() < size-200 {
+		filler.WriteString(simulate.NewSerial())
+	}
+	body := fmt.Appendf(nil, `{"event":"charge.success","data":{"status":"success","reference":"%s","amount":500000,"currency":"XOF","log":"%s"}}`,
+		simulate.NewSerial(), &filler)
+	signature := hex.EncodeToString(provider.MAC(sha512.New, a.Account.Settings["secret_key"], body))
+	return provider.Callback{Header: http.Header{"X-Paystack-Signature": {signature}}, Body: body}
+}
+
+// burst sends new payments, and returns the microseconds that each took to be acknowledged.
+func (s *site) burst(n int, a *apptest.Account) float64 {
+	callbacks := make([]provider.Callback, n)
+	for i := range callbacks {
+		callbacks[i], _ = a.Provider.Fake().Callback(a.Account, a.Sale(provider.Sale{At: s.Now()}))
+	}
+	return each(n, func(i int) { a.Receive(callbacks[i]).Want(http.StatusOK) })
+}
+
+func each(n int, send func(i int)) (microseconds float64) {
+	return timed(func() { inParallel(clients, n, send) }).Seconds() * 1e6 / float64(n)
+}
