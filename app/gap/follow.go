@@ -72,6 +72,9 @@ func Close(sql *database.Pipeline, gaps []*Gap, now time.Time) {
 	subjectColumns.Queue(sql, closeSQL, gaps, now)
 }
 
+// ReversalSubject is the subject of a gap about a payment's reversal, which a verdict on its success does not settle.
+func ReversalSubject(p payment.ID) string { return p.String() + " reversed" }
+
 // An arrival is a payment that has just been paid or reversed, under one subject that a book's gap could have.
 type arrival struct {
 	*payment.Payment
@@ -122,6 +125,9 @@ func arrive(arrivals []arrival, change payment.Change) []arrival {
 	}
 	if was != nil {
 		arrivals = append(arrivals, arrival{p, p.ID.String()})
+	}
+	if p.Reported.Status == payment.Reversed {
+		arrivals = append(arrivals, arrival{p, ReversalSubject(p.ID)})
 	}
 	for _, key := range change.Connection.Rules.Keys(&payment.Observation{Facts: p.Facts}) {
 		arrivals = append(arrivals, arrival{p, string(key)})

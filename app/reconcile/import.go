@@ -27,7 +27,7 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // Nothing in it has to last.
 	if err := a.fetch(ctx, run, file); err != nil {
 		return err
 	}

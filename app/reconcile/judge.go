@@ -83,14 +83,16 @@ func (r *reviewer) known(d *dispute, o *payment.Observation, p payment.Payment) 
 	if retried || differs.Kind == payment.GapAmountDiffers && (d.listed() || slices.ContainsFunc(p.Gaps(), isAmount)) {
 		differs = payment.Gap{} // The ledger opens the gap of an amount that it knows.
 	}
+	// A disagreement about the success is over once the payment is paid, or once its money has gone back.
+	if d.reversed || p.Paid() && (d.movesMoney() || retried) {
+		r.closed = append(r.closed, &gap.Gap{ConnectionID: r.ID, Kind: payment.GapStatusDiffers, Subject: p.ID.String()})
+	}
 	if differs.Kind != "" {
 		g := gap.About(&p, differs, r.now)
-		g.Source, g.Line = d.source, o
+		if g.Source, g.Line = d.source, o; o.Status == payment.Reversed {
+			g.Subject = gap.ReversalSubject(p.ID)
+		}
 		r.raised = append(r.raised, g)
-	}
-	// Another line of this payment may still differ in status: that is a reversal's gap, which a paid line leaves.
-	if differs.Kind != payment.GapStatusDiffers && (retried || !d.reversed || !p.Paid() || p.Status == payment.Reversed) {
-		r.closed = append(r.closed, &gap.Gap{ConnectionID: r.ID, Kind: payment.GapStatusDiffers, Subject: p.ID.String()})
 	}
 	d.match(&p)
 	d.atOdds = differs.Kind != ""

@@ -65,7 +65,7 @@ func (a *audit) list(ctx context.Context, run *Run) (err error) {
 		return err
 	}
 	if run.Kind == Daily {
-		err = errors.Join(a.review(ctx, period.Period{From: horizon(a.now), To: a.now.Add(day)}), a.tidy(ctx))
+		err = errors.Join(a.review(ctx, period.Period{From: horizon(a.now), To: a.now.Add(day)}), a.followZone(ctx))
 	}
 	err = errors.Join(err, a.countGaps(ctx, asked.From, asked.To))
 	run.Result = a.result

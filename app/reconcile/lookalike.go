@@ -60,11 +60,11 @@ func (r *reviewer) lookalike(d *dispute) (twin *payment.Payment, free bool) {
 		}
 		ours, theirs := payment.FoldReference(p.OrderReference()), payment.FoldReference(o.Reference)
 		sameOrder := theirs != "" && (ours == theirs || string(p.TransactionID) == o.Reference)
-		comparable := shareForm(formsOf(&p.Facts), formsOf(&o.Facts))
-		if !sameOrder && (comparable || contradict(ours, theirs) || contradict(p.Payer.Phone, o.Payer.Phone)) {
+		sameSort := shareForm(formsOf(&p.Facts), formsOf(&o.Facts))
+		if !sameOrder && (sameSort || contradict(ours, theirs) || contradict(p.Payer.Phone, o.Payer.Phone)) {
 			continue
 		}
-		available := !comparable && (r.paired[p.ID] == "" || r.paired[p.ID] == d.key)
+		available := !sameSort && (r.paired[p.ID] == "" || r.paired[p.ID] == d.key)
 		if twin == nil || available && !free || available == free && d.at.Sub(p.Time()).Abs() < d.at.Sub(twin.Time()).Abs() {
 			twin, free = p, available
 		}

@@ -42,7 +42,8 @@ var scheduledColumns = database.Columns[Run]{
 func (s *Service) Schedule(ctx context.Context) error {
 	now := s.Now()
 	return database.Turn{Name: "reconciliation", Every: time.Minute}.Take(ctx, s.DB, now, func(ctx context.Context) error {
-		return errors.Join(s.queueDue(ctx, now), s.Gaps.WatchDeliveries(ctx, payment.TenantID{}, now))
+		return errors.Join(s.queueDue(ctx, now), s.Gaps.WatchDeliveries(ctx, payment.TenantID{}, now),
+			database.Turn{Name: "old books", Every: time.Hour}.Take(ctx, s.DB, now, s.purge))
 	})
 }
 
@@ -68,4 +69,23 @@ func (s *Service) queueDue(ctx context.Context, now time.Time) error {
 		return fmt.Errorf("queue runs: %w", err)
 	}
 	return nil
+}
+
+// purgeBatch is the most lines that one connection loses in an hour.
+const purgeBatch = 100_000
+
+// purge forgets the lines, files and runs that are past keeping, those of deleted connections too.
+func (s *Service) purge(ctx context.Context) error {
+	now := s.Now()
+	return s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
+		sql.Queue(`DELETE FROM book_lines WHERE ctid = ANY(ARRAY(SELECT l.ctid FROM connections c,
+			LATERAL (SELECT ctid FROM book_lines WHERE connection_id = c.id AND at < $1 LIMIT $2) l))`, horizon(now), purgeBatch)
+		sql.Queue(`WITH stale AS (UPDATE runs SET result = result - 'preview'
+				WHERE id IN (SELECT run_id FROM statement_parts) AND state = 'failed' AND finished_at < $1 RETURNING id)
+			DELETE FROM statement_parts WHERE run_id IN (SELECT id FROM stale)`, now.Add(-failedFileKept))
+		sql.Queue(`DELETE FROM runs WHERE id = ANY(ARRAY(SELECT r.id FROM connections c,
+			(VALUES ('hourly', $1::timestamptz), ('daily', $2), ('manual', $2)) kept (kind, since), LATERAL (SELECT id FROM runs
+				WHERE (connection_id, kind) = (c.id, kept.kind) AND (slot < since OR slot IS NULL) AND finished_at < since OFFSET 0) r))`, now.Add(-2*day), horizon(now))
+		return nil
+	})
 }

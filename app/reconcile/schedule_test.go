@@ -162,3 +162,22 @@ func TestDaysFollowTheTenantToAnotherZone(t *testing.T) {
 	second := time.Date(2027, time.January, 2, 0, 0, 0, 0, time.UTC)
 	apptest.Equal(t, "the day", a.tieOut(second, second), "partial: 1 for 1000 - ? - 0 = 1000")
 }
+
+func TestLinesFilesAndRunsArePurgedEvenOfADeletedConnection(t *testing.T) {
+	t.Parallel()
+	g := gateway(t)
+	a := connect(t, g, "SN", "wave")
+	a.mustImport(waveFile(hourly(1, 1000)))
+	a.upload("Some,Other,Columns\n1,2,3\n")
+	a.reconcile(apptest.Epoch, apptest.Epoch)
+	a.Shop.Call(http.MethodDelete, a.Path(), nil).Want(http.StatusNoContent)
+	kept := func() string {
+		return fmt.Sprint(g.Count(`SELECT count(*) FROM statement_parts`), g.Count(`SELECT count(*) FROM book_lines`), g.Count(`SELECT count(*) FROM runs`))
+	}
+	a.passTo(apptest.Epoch.Add(6 * day))
+	apptest.Equal(t, "files, lines and runs after six days", kept(), "1 1 3")
+	a.passTo(apptest.Epoch.Add(8 * day))
+	apptest.Equal(t, "after eight days", kept(), "0 1 3")
+	a.passTo(apptest.Epoch.AddDate(0, 14, 0))
+	apptest.Equal(t, "after fourteen months", kept(), "0 0 2")
+}

@@ -130,6 +130,11 @@ func TestStatements(t *testing.T) {
 			}
 			a.wantEvents(2, "payment.succeeded cos-1 statement manual", "payment.reversed cos-2 statement manual")
 			apptest.Equal(t, "the tie-out", a.tieOut(yesterday, yesterday), "partial: 3 for 6000 - 60 - 5000 = 940")
+
+			a.mustImport(waveHeader + reversal(hourly(1, 1000)))
+			a.wantGaps("status_differs cos-1 1000")
+			a.learn(hourly(1, 1000).seen(payment.Reversed))
+			a.wantGaps()
 		},
 
 		"history makes no payment, event or gap": func(t *testing.T, g *apptest.Gateway) {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/gap"
 	"github.com/pokea-gateway/pokea/app/period"
@@ -76,22 +74,12 @@ func (a *audit) total(ctx context.Context, p period.Period) error {
 	return nil
 }
 
-// tidy forgets what is past keeping, and totals every day again if the tenant has moved to another zone.
-func (a *audit) tidy(ctx context.Context) error {
-	var moved []bool
-	err := a.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
-		sql.Queue(`DELETE FROM book_lines WHERE connection_id = $1 AND at < $2`, a.ID, horizon(a.now))
-		sql.Queue(`DELETE FROM statement_parts WHERE run_id = ANY(ARRAY(
-			SELECT id FROM runs WHERE connection_id = $1 AND kind = 'statement' AND state = 'failed' AND finished_at < $2))`, a.ID, a.now.Add(-failedFileKept))
-		sql.Queue(`DELETE FROM runs WHERE connection_id = $1 AND state NOT IN ('queued', 'running')
-			AND (kind = 'hourly' AND created_at < $2 OR kind <> 'statement' AND created_at < $3)`, a.ID, a.now.Add(-2*day), horizon(a.now))
-		sql.Queue(`UPDATE runs SET result = result - 'preview' WHERE connection_id = $1 AND kind = 'statement' AND state = 'failed'
-			AND finished_at < $2 AND result ? 'preview'`, a.ID, a.now.Add(-failedFileKept))
-		database.Collect(sql, &moved, pgx.RowTo[bool], `SELECT true FROM book_days WHERE connection_id = $1 AND zone <> $2 AND day > $3::timestamptz + interval '2 days' LIMIT 1`,
-			a.ID, a.Zone.String(), horizon(a.now))
-		return nil
-	})
-	if err != nil || len(moved) == 0 {
+// followZone totals every day again if the tenant has moved to another time zone.
+func (a *audit) followZone(ctx context.Context) error {
+	var moved bool
+	err := a.DB.Pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM book_days WHERE connection_id = $1 AND zone <> $2 AND day > $3::timestamptz)`,
+		a.ID, a.Zone.String(), horizon(a.now).Add(2*day)).Scan(&moved)
+	if err != nil || !moved {
 		return err
 	}
 	return a.total(ctx, period.Period{From: horizon(a.now), To: a.now})

@@ -57,7 +57,7 @@ func (s *Service) Upload(ctx context.Context, c *connection.Connection, u Upload
 	if err != nil {
 		return run, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // Nothing in it has to last.
 	digest := sha256.New()
 	run.Size, err = io.Copy(io.MultiWriter(file, digest), io.LimitReader(u.Content, statement.MaxBytes+1))
 	if _, disk := errors.AsType[*os.PathError](err); disk {
