@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -10,8 +11,8 @@ import (
 
 type listenCommand struct {
 	remote      `embed:""`
-	ForwardTo   string   `placeholder:"URL" required:"" xor:"job" help:"Where to post each event."`
-	PrintSecret bool     `required:"" xor:"job" help:"Print the signing secret and stop."`
+	ForwardTo   string   `placeholder:"URL" xor:"job" help:"Where to post each event."`
+	PrintSecret bool     `xor:"job" help:"Print the signing secret and stop."`
 	Events      []string `placeholder:"TYPE" help:"The types to forward. By default every type but provider.notice and alerts."`
 	After       string   `placeholder:"CURSOR" xor:"start" help:"Go on from where an earlier run stopped."`
 	All         bool     `xor:"start" help:"Start with the oldest event, rather than from now."`
@@ -32,6 +33,9 @@ func (c *listenCommand) Run(ctx context.Context) error {
 			_, err = fmt.Println(secret)
 		}
 		return err
+	}
+	if c.ForwardTo == "" {
+		return errors.New("say where events go, such as --forward-to localhost:3000/hook")
 	}
 	return listen.Run(ctx, listen.Options{API: c.client(), To: c.ForwardTo, Types: c.Events, After: c.After, All: c.All, Out: os.Stdout})
 }
