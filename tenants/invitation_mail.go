@@ -2,9 +2,11 @@ package tenants
 
 import (
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 
+	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/limit"
 	"github.com/pokea-gateway/pokea/app/mail"
@@ -30,6 +32,24 @@ func (o Offer) Summary() lang.Text {
 	return lang.T(
 		o.OrganisationName+" invites you to "+shops.EN+", with the role “"+o.Role.Title().EN+"”.",
 		o.OrganisationName+" vous invite dans "+shops.FR+", avec le rôle « "+o.Role.Title().FR+" ».")
+}
+
+// An invitation quotes names that its sender chose, so a throwaway account gets few mailed, and links after that.
+var unverifiedMails = limit.Rule{Name: "invitations by unverified owners", Count: 5, Per: 24 * time.Hour}
+
+func (s *Store) mayMail(tx *gorm.DB, organisation OrganisationID) (verified bool, err error) {
+	if !s.Mail.Enabled() {
+		return false, nil
+	}
+	err = tx.Raw(`SELECT EXISTS (SELECT FROM memberships JOIN users u ON u.id = user_id WHERE organisation_id = ? AND role = 'owner' AND verified)`,
+		organisation).Scan(&verified).Error
+	if err != nil || verified {
+		return verified, err
+	}
+	if err = s.limits.TakeIn(tx, unverifiedMails.For(limit.ID(organisation))); fault.Is(err, fault.KindLimited) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // mailInvitation writes in the reader's language or, to a newcomer, in the shop's.

@@ -12,6 +12,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
+	"github.com/pokea-gateway/pokea/app/ingress"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -106,6 +107,9 @@ func (a *api) registerPayment(ctx context.Context, who caller, in *reply[NewPaym
 		return payment.View{}, errNoConnection
 	} else if err != nil {
 		return payment.View{}, err
+	}
+	if a.Ingress.Full(c.Scope) {
+		return payment.View{}, ingress.ErrFull
 	}
 	p, err := a.Ledger.Register(ctx, c, ledger.Terms{
 		TransactionID: string(in.Body.TransactionID.Text), Reference: string(in.Body.Reference.Text), Amount: in.Body.Amount,

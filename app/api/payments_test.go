@@ -122,7 +122,9 @@ func TestTheOpenAPIDocumentNeedsNoKeyAndHasTheEvents(t *testing.T) {
 	gw := apptest.New(t)
 	apptest.Send(t, http.MethodGet, gw.URL+"/v1/events", nil, nil).Want(http.StatusUnauthorized, "Bearer")
 	document := apptest.JSON[struct{ Paths, Webhooks map[string]json.RawMessage }](apptest.Send(t, http.MethodGet, gw.URL+"/openapi.json", nil, nil))
-	apptest.Equal(t, "event types", len(document.Webhooks), len(payment.EventTypes()))
+	for _, kind := range payment.EventTypes() {
+		apptest.Equal(t, string(kind), document.Webhooks[string(kind)] != nil, true)
+	}
 	for _, path := range []string{"/v1/connections", "/v1/endpoints", "/v1/payments/{id}/check", "/v1/events", "/v1/deliveries/replay"} {
 		apptest.Equal(t, path, document.Paths[path] != nil, true)
 	}

@@ -206,6 +206,13 @@ func (s *Store) inTurn(ctx context.Context, tenant tenants.Tenant, work func(*go
 		if err := tx.Exec(`SELECT pg_advisory_xact_lock(1, hashtext(?))`, tenant.Organisation.String()).Error; err != nil {
 			return err
 		}
+		var stays bool
+		if err := tx.Raw(`SELECT organisation_id = ? FROM tenants WHERE id = ?`, tenant.Organisation, tenant.ID).Scan(&stays).Error; err != nil {
+			return err
+		}
+		if !stays {
+			return fault.Conflict("", lang.T("The shop has just been handed over. Try again.", "La boutique vient d’être transférée. Réessayez."))
+		}
 		return work(tx)
 	})
 }

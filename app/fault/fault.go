@@ -21,6 +21,7 @@ const (
 	KindTooLarge     Kind = http.StatusRequestEntityTooLarge
 	KindInvalid      Kind = http.StatusUnprocessableEntity
 	KindLimited      Kind = http.StatusTooManyRequests
+	KindFull         Kind = http.StatusServiceUnavailable
 )
 
 // An Error is safe to show to the user who caused it.

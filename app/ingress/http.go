@@ -22,7 +22,7 @@ func (s *Service) Mount(router fiber.Router, proxies edge.Proxies) {
 	failures := &rate.Sometimes{Interval: time.Second}
 	router.All("/c/:token/:route?", func(c *fiber.Ctx) error {
 		err := s.handle(c, proxies)
-		if _, refusal := errors.AsType[*fiber.Error](err); err == nil || refusal {
+		if _, refusal := errors.AsType[*fiber.Error](err); err == nil || refusal || errors.Is(err, ErrFull) {
 			return err
 		}
 		// Whatever went wrong here, the provider must hear that it should try again.
@@ -64,9 +64,6 @@ func (s *Service) handle(c *fiber.Ctx, proxies edge.Proxies) error {
 	reply, err := s.Receive(c.UserContext(), conn, request)
 	if errors.Is(err, provider.ErrForged) {
 		return fiber.NewError(fiber.StatusUnauthorized, "The signature or secret is missing or wrong.")
-	}
-	if errors.Is(err, ErrFull) {
-		return fiber.NewError(fiber.StatusServiceUnavailable, ErrFull.Error())
 	}
 	if reply != nil {
 		c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)

@@ -25,8 +25,9 @@ import (
 // DefaultPatience is how long a callback waits for its commit. MTN gives up after two seconds.
 const DefaultPatience = 1900 * time.Millisecond
 
-// ErrFull reports a callback that was turned away because its tenant has used up its storage quota.
-var ErrFull = fault.Conflict("", lang.T("This shop has used up its storage quota.", "Cette boutique a épuisé son quota de stockage."))
+// ErrFull reports a callback, a registration or a statement that was turned away because its tenant has used up its storage quota.
+var ErrFull = &fault.Error{Kind: fault.KindFull, Message: lang.T(
+	"This shop has used up its storage quota.", "Cette boutique a épuisé son quota de stockage.")}
 
 // A Service receives callbacks, and runs stored ones again.
 type Service struct {

@@ -73,6 +73,9 @@ func TestTestModeHasAQuotaOfItsOwn(t *testing.T) {
 	}
 	g.Measure(0)
 	apptest.Eventually(t, "a refusal", func() bool { return pay(test).Status == http.StatusServiceUnavailable })
+	test.Shop.Post("/v1/payments", apptest.Object{"connection": test.ID, "reference": "order-1", "amount": 1, "currency": "XOF"}).
+		Want(http.StatusServiceUnavailable, "quota")
+	test.Shop.Post(test.Path()+"/statements", "a file").Want(http.StatusServiceUnavailable, "quota")
 	apptest.Equal(t, "live bytes", shopOf(t, shop).LiveBytes, 0)
 	pay(live).Want(http.StatusOK)
 }
