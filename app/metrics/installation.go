@@ -20,7 +20,7 @@ var (
 	dead     = prometheus.NewDesc("pokea_deliveries_dead", "Live dead letters, up to 10,000 for each tenant.", nil, nil)
 	oldest   = prometheus.NewDesc("pokea_oldest_undelivered_seconds", "Age of the oldest live delivery that is pending or dead.", nil, nil)
 	lagging  = prometheus.NewDesc("pokea_delivery_lag_seconds", "Longest that a first attempt to a working live endpoint has been due.", nil, nil)
-	overdue  = prometheus.NewDesc("pokea_look_ups_overdue", "Live look-ups due for over a minute, up to 10,000 for each connection.", nil, nil)
+	overdue  = prometheus.NewDesc("pokea_look_ups_overdue", "Live look-ups due for over a minute, up to 10,000.", nil, nil)
 	outcomes = prometheus.NewDesc("pokea_recent_look_ups", "The last day's look-ups of the newest live payments.", []string{"provider", "outcome"}, nil)
 )
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -97,11 +98,14 @@ func TestReadinessTellsTheTruthForEachRole(t *testing.T) {
 	gw.Logs.AllowErrors()
 	shop := gw.Shop("SN")
 	wave := shop.Connect("wave")
+	var stopping sync.WaitGroup // A worker without Redis takes seconds to stop.
+	defer stopping.Wait()
 	ready := func(status int, answer string, roles ...server.Role) {
 		t.Helper()
-		gw.Restart(roles...)
-		shop.Get("/readyz").Want(status, answer)
-		shop.Get("/healthz").Want(http.StatusOK)
+		process := gw.Sibling(roles...)
+		apptest.Send(t, http.MethodGet, process.URL+"/readyz", nil, nil).Want(status, answer)
+		apptest.Send(t, http.MethodGet, process.URL+"/healthz", nil, nil).Want(http.StatusOK)
+		stopping.Go(process.Stop)
 	}
 	ready(http.StatusOK, `{"ready":true,"postgres":true,"redis":true}`, server.Worker)
 
@@ -110,6 +114,7 @@ func TestReadinessTellsTheTruthForEachRole(t *testing.T) {
 	ready(http.StatusOK, `{"ready":true,"postgres":true,"redis":false}`, server.Roles()...)
 	ready(http.StatusOK, `{"ready":true,"postgres":true}`, server.Web)
 	ready(http.StatusOK, `{"ready":true,"postgres":true}`, server.Ingress)
+	gw.Restart(server.Ingress)
 	wave.Notify(wave.Sale(provider.Sale{})).Want(http.StatusOK)
 
 	name := gw.DB.Pool.Config().ConnConfig.Database
