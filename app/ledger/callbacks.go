@@ -25,10 +25,8 @@ func (l *Ledger) Callbacks(ctx context.Context, c payment.ConnectionID, state Ca
 	if err != nil {
 		return database.Page[Callback]{}, err
 	}
-	query := l.DB.In(ctx).Omit("request").Where("connection_id = ?", c)
-	if state == Ignored {
-		query = query.Where("state = 'ignored'") // A prepared statement needs an index's condition spelt out.
-	} else if state != "" && !state.Settled() {
+	query := database.Afresh(l.DB.In(ctx)).Omit("request").Where("connection_id = ?", c)
+	if state != "" && !state.Settled() {
 		query = query.Where("state NOT IN ('applied', 'ignored')")
 	}
 	if state != "" && state != Unsettled {

@@ -42,12 +42,12 @@ func (l *Ledger) Feed(ctx context.Context, scope payment.Scope, types []payment.
 	if !slices.Contains(types, payment.PaymentSucceeded) { // The others may be rare, so each is read from an index by type.
 		var parts []any
 		for _, t := range slices.Compact(slices.Sorted(slices.Values(types))) {
-			parts = append(parts, page(t).Where("type <> 'payment.succeeded'"))
+			parts = append(parts, page(t))
 		}
 		query = l.DB.In(ctx).Table("(?) AS events", database.UnionAll(parts)).Order("position").Limit(paging.Fetch())
 	}
 	var rows []eventRow
-	if err := query.Find(&rows).Error; err != nil {
+	if err := database.Afresh(query).Find(&rows).Error; err != nil {
 		return database.Page[json.RawMessage]{}, fmt.Errorf("load events: %w", err)
 	}
 	return database.NewPage(paging, rows,

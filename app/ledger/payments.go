@@ -67,7 +67,7 @@ func (l *Ledger) inScope(ctx context.Context, scope payment.Scope) *gorm.DB {
 }
 
 func (l *Ledger) payments(query *gorm.DB) ([]payment.Payment, error) {
-	rows, err := query.Table("payments").Select(storedColumns.Names()).Rows()
+	rows, err := database.Afresh(query).Table("payments").Select(storedColumns.Names()).Rows()
 	if err != nil {
 		return nil, fmt.Errorf("load payments: %w", err)
 	}
@@ -143,16 +143,17 @@ func (l *Ledger) Payments(ctx context.Context, scope payment.Scope, f Filter, pa
 		}
 		return page().Where("connection_id IN ?", connections)
 	}
-	query := spanning()
+	var ids any
 	switch {
 	case f.Text != "":
-		query = latest(l.DB.In(ctx).Where("id = ANY(ARRAY(?))", f.matches(scope, spanning)))
-	case f.Figure == "":
+		ids = f.matches(scope, spanning)
+	case f.Figure != "":
+		ids = spanning().Select("id")
+	default:
 		each := page().Select("id, occurred_at").Where("connection_id = wanted.id")
-		merged := latest(l.DB.In(ctx).Table("(SELECT p.* FROM connections wanted, LATERAL (?) p WHERE wanted.id IN ?) AS pages", each, connections))
-		query = latest(l.DB.In(ctx).Where("id = ANY(ARRAY(?))", merged.Select("id")))
+		ids = latest(l.DB.In(ctx).Table("(SELECT p.* FROM connections wanted, LATERAL (?) p WHERE wanted.id IN ?) AS pages", each, connections)).Select("id")
 	}
-	found, err := l.payments(query)
+	found, err := l.payments(latest(l.DB.In(ctx).Where("id = ANY(ARRAY(?))", ids)))
 	return database.NewPage(paging, found,
 		func(p *payment.Payment) paymentPosition { return paymentPosition{p.Time(), p.ID} },
 		func(p *payment.Payment) payment.Payment { return *p }), err
@@ -170,9 +171,6 @@ func (f *Filter) narrow(query *gorm.DB) *gorm.DB {
 	kinds := allKinds
 	if f.Kind != "" || f.Text == "" {
 		kinds = []payment.Kind{cmp.Or(f.Kind, payment.KindPayment)}
-	}
-	if f.Status != "" && f.Status != payment.Succeeded {
-		query = query.Where("status <> 'succeeded'") // A prepared statement needs the index's condition spelt out.
 	}
 	return database.Where(query.Where(figureConditions[f.Figure]).Where("kind IN ?", kinds),
 		database.If("status = ?", f.Status), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To))

@@ -22,10 +22,10 @@ const hasLine = `(EXISTS (SELECT FROM book_lines WHERE payment_id = p.id OFFSET 
 
 // A payment that the simulator played on an account with real credentials is in none of the provider's books.
 const unlistedSQL = `SELECT id, occurred_at FROM (
-		SELECT id, occurred_at, connection_id, transaction_id, status, hold, amount FROM payments
-		WHERE tenant_id = $1 AND live = $2 AND kind = 'payment' AND merged_into IS NULL
+		SELECT id, occurred_at, transaction_id, status, hold, amount FROM payments
+		WHERE tenant_id = $1 AND live = $2 AND kind = 'payment' AND connection_id = $3 AND merged_into IS NULL
 			AND (occurred_at, id) > ($4, $5) AND occurred_at < $6 ORDER BY occurred_at, id OFFSET 0
-	) p WHERE connection_id = $3 AND (status IN ('succeeded', 'mismatched', 'reversed') OR hold <> 0)
+	) p WHERE (status IN ('succeeded', 'mismatched', 'reversed') OR hold <> 0)
 		AND ($7::int8[] IS NULL OR amount = ANY($7)) AND NOT ` + hasLine + `
 		AND ($8 OR NOT EXISTS (SELECT FROM simulated_sales WHERE (connection_id, transaction_id) = ($3, p.transaction_id) OFFSET 0))
 	LIMIT $9`
