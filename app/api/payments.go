@@ -12,7 +12,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
-	"github.com/pokea-gateway/pokea/app/ingress"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -109,7 +108,7 @@ func (a *api) registerPayment(ctx context.Context, who caller, in *reply[NewPaym
 		return payment.View{}, err
 	}
 	if a.Ingress.Full(c.Scope) {
-		return payment.View{}, ingress.ErrFull
+		return payment.View{}, fault.ErrFull
 	}
 	p, err := a.Ledger.Register(ctx, c, ledger.Terms{
 		TransactionID: string(in.Body.TransactionID.Text), Reference: string(in.Body.Reference.Text), Amount: in.Body.Amount,

@@ -41,6 +41,9 @@ func (e *Error) Error() string {
 // ErrNotFound also stands for another tenant's record, so that an id reveals nothing.
 var ErrNotFound = &Error{Kind: KindNotFound, Message: lang.T("Not found.", "Introuvable.")}
 
+// ErrFull turns away a callback, a registration or a statement.
+var ErrFull = &Error{Kind: KindFull, Message: lang.T("This shop has used up its storage quota.", "Cette boutique a épuisé son quota de stockage.")}
+
 // Invalid reports a value that cannot be used.
 func Invalid(field string, message lang.Text) *Error {
 	return &Error{Kind: KindInvalid, Field: field, Message: message}

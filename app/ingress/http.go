@@ -22,7 +22,7 @@ func (s *Service) Mount(router fiber.Router, proxies edge.Proxies) {
 	failures := &rate.Sometimes{Interval: time.Second}
 	router.All("/c/:token/:route?", func(c *fiber.Ctx) error {
 		err := s.handle(c, proxies)
-		if _, refusal := errors.AsType[*fiber.Error](err); err == nil || refusal || errors.Is(err, ErrFull) {
+		if _, refusal := errors.AsType[*fiber.Error](err); err == nil || refusal || errors.Is(err, fault.ErrFull) {
 			return err
 		}
 		// Whatever went wrong here, the provider must hear that it should try again.

@@ -15,7 +15,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/id"
-	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
@@ -24,10 +23,6 @@ import (
 
 // DefaultPatience is how long a callback waits for its commit. MTN gives up after two seconds.
 const DefaultPatience = 1900 * time.Millisecond
-
-// ErrFull reports a callback, a registration or a statement that was turned away because its tenant has used up its storage quota.
-var ErrFull = &fault.Error{Kind: fault.KindFull, Message: lang.T(
-	"This shop has used up its storage quota.", "Cette boutique a épuisé son quota de stockage.")}
 
 // A Service receives callbacks, and runs stored ones again.
 type Service struct {
@@ -53,7 +48,7 @@ func (s *Service) Receive(ctx context.Context, c *connection.Connection, request
 		return nil, provider.ErrForged
 	}
 	if s.Full(c.Scope) {
-		return nil, ErrFull
+		return nil, fault.ErrFull
 	}
 	accept := true
 	if entry.question != nil {

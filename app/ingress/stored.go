@@ -2,10 +2,11 @@ package ingress
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/ledger"
@@ -13,25 +14,26 @@ import (
 	"github.com/pokea-gateway/pokea/app/provider"
 )
 
-// A request is stored as a line of JSON for its route, headers and address, then its body. It is compressed before
-// it is sealed, since it is a third of what a payment costs in space. Only an invalid option makes these fail.
+// A request is stored as a line of JSON for its route, headers and address, then its body. It is the largest part
+// of what a payment costs in space and is mostly field names, so it is compressed against a dictionary of those.
+// The dictionary is part of the stored format, and must never change.
 var (
-	compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-		zstd.WithWindowSize(32<<10), zstd.WithLowerEncoderMem(true))
-	decompressor, _ = zstd.NewReader(nil, zstd.WithDecoderLowmem(true))
+	//go:embed dictionary.txt
+	fieldNames []byte
+	dictionary = s2.MakeDict(fieldNames, nil)
 )
 
 func (s *Service) seal(request *provider.Callback, id payment.CallbackID) ([]byte, error) {
 	head, err := json.Marshal(request)
 	plain := bytes.Join([][]byte{head, request.Body}, []byte("\n"))
-	return s.Box.Seal(compressor.EncodeAll(plain, make([]byte, 0, len(plain))), id), err
+	return s.Box.Seal(dictionary.Encode(nil, plain), id), err
 }
 
 // open reverses seal.
 func (s *Service) open(callback ledger.Callback) (*provider.Callback, error) {
 	plain, err := s.Box.Open(callback.Request, callback.ID)
 	if err == nil {
-		plain, err = decompressor.DecodeAll(plain, nil)
+		plain, err = dictionary.Decode(nil, plain)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open callback %s: %w", callback.ID, err)

@@ -55,7 +55,8 @@ type arrival struct {
 // NewIntake starts an Intake.
 func NewIntake(ledger *Ledger, log *slog.Logger) *Intake {
 	in := &Intake{ledger: ledger, log: log, patient: make(chan *arrival, maxQueued)}
-	for range min(max(runtime.GOMAXPROCS(0)/2, 1), 4) {
+	// While one lane waits for the disk, another works. Too many would make the batches small.
+	for range min(max(runtime.GOMAXPROCS(0), 2), 4) {
 		lane := make(chan *arrival, maxQueued)
 		in.lanes = append(in.lanes, lane)
 		in.eager.Go(func() { in.serve(lane, false) })

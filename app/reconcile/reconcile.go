@@ -16,6 +16,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/gap"
 	"github.com/pokea-gateway/pokea/app/ledger"
+	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/period"
 	"github.com/pokea-gateway/pokea/app/poll"
 	"github.com/pokea-gateway/pokea/app/secret"
@@ -39,6 +40,8 @@ type Service struct {
 	Gaps        *gap.Store
 	Log         *slog.Logger
 	Now         func() time.Time
+	// Full reports whether a scope has used up its storage quota.
+	Full func(payment.Scope) bool
 }
 
 // An audit is the work of one run, or of one person's verdict, on one connection.

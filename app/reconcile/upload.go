@@ -49,6 +49,9 @@ type Upload struct {
 // Upload stores a file and queues its import. The same file again is the same statement, compared afresh.
 func (s *Service) Upload(ctx context.Context, c *connection.Connection, u Upload) (Run, error) {
 	run := s.newRun(c, Statement, u.Person)
+	if s.Full(c.Scope) {
+		return run, fault.ErrFull
+	}
 	if u.Size > statement.MaxBytes {
 		return run, ErrTooLarge
 	}

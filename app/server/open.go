@@ -6,26 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/pokea-gateway/pokea/app"
 	"github.com/pokea-gateway/pokea/app/config"
-	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/database"
-	"github.com/pokea-gateway/pokea/app/delivery"
-	"github.com/pokea-gateway/pokea/app/gap"
 	"github.com/pokea-gateway/pokea/app/ingress"
 	"github.com/pokea-gateway/pokea/app/ledger"
-	"github.com/pokea-gateway/pokea/app/outbound"
-	"github.com/pokea-gateway/pokea/app/payment"
-	"github.com/pokea-gateway/pokea/app/poll"
-	"github.com/pokea-gateway/pokea/app/provider/all"
 	"github.com/pokea-gateway/pokea/app/secret"
-	"github.com/pokea-gateway/pokea/app/simulate"
 	"github.com/pokea-gateway/pokea/app/task"
-	"github.com/pokea-gateway/pokea/tenants"
 	"github.com/pokea-gateway/pokea/worker"
 )
 
@@ -85,45 +77,6 @@ func Open(ctx context.Context, o Options) (_ *Server, err error) {
 	return s, s.wire(box)
 }
 
-func (s *Server) wire(box *secret.Box) error {
-	o, db := s.options, s.DB
-	guard := outbound.NewGuard(o.AllowNetworks)
-	s.queue = task.NewQueue(s.Redis, o.Log)
-	deliveries, err := delivery.NewStore(db, box, guard, s.queue, o.Now)
-	if err != nil {
-		return err
-	}
-	s.Services = &app.Services{
-		PublicURL: o.PublicURL, Proxies: o.TrustedProxies, Log: o.Log, Now: o.Now, Box: box, Providers: all.Providers(),
-		Tenants: tenants.New(db, box, o.Now), Ledger: &ledger.Ledger{DB: db, Box: box, Now: o.Now}, Deliveries: deliveries,
-	}
-	s.Connections = &connection.Store{
-		DB: db, Box: box, Tenants: s.Tenants, Providers: s.Providers, Guard: guard, PublicURL: o.PublicURL, Now: o.Now,
-	}
-	s.intake = ledger.NewIntake(s.Ledger, o.Log)
-	s.Ingress = &ingress.Service{
-		Connections: s.Connections, Ledger: s.Ledger, Intake: s.intake, Box: box, Log: o.Log, Now: o.Now, Patience: o.Patience,
-		Full: func(payment.Scope) bool { return false },
-	}
-	s.Simulator = &simulate.Simulator{
-		DB: db, Connections: s.Connections, Ledger: s.Ledger, Ingress: s.Ingress, Now: o.Now,
-		Check: func(ctx context.Context, p *payment.Payment) error {
-			_, err := s.Polls.Check(ctx, p)
-			return err
-		},
-	}
-	s.Polls = &poll.Service{
-		DB: db, Box: box, Guard: guard, Queue: s.queue, Connections: s.Connections, Ledger: s.Ledger, Log: o.Log, Now: o.Now,
-		StandIn: s.Simulator.StandIn,
-	}
-	s.Gaps = &gap.Store{DB: db, Ledger: s.Ledger, Connections: s.Connections}
-	s.Ledger.Followers = []ledger.Follower{s.Deliveries, s.Polls, s.Gaps}
-	s.chores = map[string]func(context.Context) error{
-		"deadlines": func(ctx context.Context) error { return s.Ledger.ReviewDue(ctx, s.Connections) },
-	}
-	return errors.Join(s.wireAccounts(), s.wireReconciliation(), s.wireReports(), s.wireAlerts(), s.wireOperator(), s.wireRetention())
-}
-
 // Close commits the callbacks that are waiting, and disconnects.
 func (s *Server) Close() {
 	if s.intake != nil {
@@ -135,4 +88,19 @@ func (s *Server) Close() {
 	if s.Redis != nil {
 		_ = s.Redis.Close() // Redis holds nothing that must last.
 	}
+}
+
+// WithClock opens a second Server on the same data, for the demo to play its past on. Its commits do not wait for
+// the disk.
+func (s *Server) WithClock(ctx context.Context, now func() time.Time) (*Server, error) {
+	address, err := url.Parse(s.options.DatabaseURL)
+	if err != nil {
+		return nil, errors.New("the demo's database has no URL")
+	}
+	query := address.Query()
+	query.Set("synchronous_commit", "off")
+	address.RawQuery = query.Encode()
+	options := s.options
+	options.Now, options.DatabaseURL = now, address.String()
+	return Open(ctx, options)
 }

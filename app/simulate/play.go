@@ -9,7 +9,6 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/fault"
-	"github.com/pokea-gateway/pokea/app/ingress"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -37,7 +36,7 @@ func (s *Simulator) Run(ctx context.Context, c *connection.Connection, play Play
 		return p, fault.Invalid("amount", lang.T("Give at least 2, so that less can be paid.", "Indiquez au moins 2, pour qu’on puisse payer moins."))
 	}
 	if s.Ingress.Full(c.Scope) {
-		return p, ingress.ErrFull
+		return p, fault.ErrFull
 	}
 	if !play.At.IsZero() && play.At.Before(s.Now()) {
 		past, done := s.backdated(play.At)
