@@ -49,7 +49,7 @@ func (route Route) audited(action string) Route {
 func Routes() []Route {
 	return slices.Concat(
 		shellRoutes(), accountRoutes(), dashboardRoutes(), paymentRoutes(), reconciliationRoutes(),
-		teamRoutes(), alertRoutes(), operatorRoutes(), referenceRoutes(),
+		teamRoutes(), alertRoutes(), operatorRoutes(), retentionRoutes(), referenceRoutes(),
 	)
 }
 
