@@ -70,7 +70,7 @@ var launchers = map[string]func(t *testing.T, port string) ([]string, shopDataba
 	},
 	"Node.js": func(t *testing.T, _ string) ([]string, shopDatabase) {
 		services.Interpreters(t, "node")
-		services.NodeModules(t, checkout+"/app/receiver/node")
+		services.NodeModules(t)
 		return []string{"node", "node/receiver.mjs"}, onPostgreSQL(t)
 	},
 	"PHP": func(t *testing.T, port string) ([]string, shopDatabase) {

@@ -2,6 +2,8 @@ package services
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -31,13 +33,37 @@ func Interpreters(tb testing.TB, names ...string) {
 	}
 }
 
-// NodeModules is [Interpreters] for the packages of the package.json in a folder.
-func NodeModules(tb testing.TB, folder string) {
-	tb.Helper()
-	const without = "The Node.js receiver's packages are not installed (npm install --prefix app/receiver/node): it is not tested."
-	if _, err := os.Stat(folder + "/node_modules"); err != nil && InCI() {
-		tb.Fatalf("%s With CI=true nothing may be left out.", without)
-	} else if err != nil {
-		tb.Skip(without)
+const withoutNodeModules = "The Node.js receiver's packages are not installed (npm install --prefix app/receiver/node): it is not tested."
+
+func hasNodeModules() bool {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err == nil {
+		_, err = os.Stat(filepath.Join(filepath.Dir(string(goMod)), "app/receiver/node/node_modules"))
 	}
+	return err == nil
+}
+
+// NodeModules is [Interpreters] for the packages of the Node.js receiver.
+func NodeModules(tb testing.TB) {
+	tb.Helper()
+	switch {
+	case hasNodeModules():
+	case InCI():
+		tb.Fatalf("%s With CI=true nothing may be left out.", withoutNodeModules)
+	default:
+		tb.Skip(withoutNodeModules)
+	}
+}
+
+// InterpretersLeftOut is the part of [LeftOut] that is about the receivers and the manual.
+func InterpretersLeftOut() (missing []string) {
+	for _, p := range interpreters {
+		if _, installed := p.find(); !installed {
+			missing = append(missing, p.without)
+		}
+	}
+	if !hasNodeModules() {
+		missing = append(missing, withoutNodeModules)
+	}
+	return missing
 }
