@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -135,11 +136,12 @@ func Violates(err error, constraint string) bool {
 // Unavailable reports whether err means that PostgreSQL could not be reached or could not work in time, as
 // opposed to its refusing a statement.
 func Unavailable(err error) bool {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection exceptions, insufficient resources, operator intervention, and a standby that cannot write.
-		return e.Code[:2] == "08" || e.Code[:2] == "53" || e.Code[:2] == "57" || e.Code == "25006"
-	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && !connecting {
+		// Connection exceptions, insufficient resources, operator intervention, failing storage, a standby that cannot
+		// write, a deadlock, and a lock that did not come.
+		return slices.Contains([]string{"08", "53", "57", "58"}, e.Code[:2]) || slices.Contains([]string{"25006", "40P01", "55P03"}, e.Code)
+	}
 	_, network := errors.AsType[net.Error](err)
 	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, pgconn.ErrConnClosed) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, context.DeadlineExceeded)
