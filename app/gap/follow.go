@@ -48,7 +48,7 @@ var (
 		WHERE gaps.state = 'closed' OR gaps.state = 'open'
 			AND (gaps.amount, gaps.currency, gaps.source) IS DISTINCT FROM (excluded.amount, excluded.currency, excluded.source)`
 	closeSQL = `UPDATE gaps SET state = 'closed', resolved_at = $4 WHERE id = ANY(ARRAY(SELECT g.id FROM ` + subjectColumns.Unnest("r") + `,
-		LATERAL (SELECT id FROM gaps WHERE (connection_id, subject, kind) = (r.connection_id, r.subject, r.kind) LIMIT 1) g)) AND state = 'open'`
+		LATERAL (SELECT id FROM gaps WHERE (connection_id, subject, kind) = (r.connection_id, r.subject, r.kind) LIMIT 1) g)) AND (state = 'open') IS TRUE` // so that no index on the state is used
 )
 
 // Raise opens gaps, or brings them up to date. Of two about one thing, the first stands.
@@ -93,7 +93,7 @@ var arrivalSQL = `UPDATE gaps SET state = 'closed', resolved_at = $5 WHERE id = 
 	SELECT g.id FROM ` + arrivalColumns.Unnest("r") + `,
 		LATERAL (SELECT * FROM gaps WHERE (connection_id, subject) = (r.connection_id, r.subject) OFFSET 0) g
 	WHERE g.source IS NOT NULL AND g.kind <> 'amount_differs' AND (r.status = 'reversed' OR g.line->>'status' = r.status AND g.amount = r.amount)
-)) AND state = 'open'`
+)) AND (state = 'open') IS TRUE` // so that no index on the state is used
 
 // Follow opens the gaps that payments' changes cause, and closes those whose cause they remove.
 func (s *Store) Follow(c *ledger.Commit) {

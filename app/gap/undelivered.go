@@ -13,16 +13,19 @@ import (
 
 // A failure that never arrived costs nothing, so supersedable events open no gap.
 const (
+	// ofTenant is $1, or any if that is null, in a form that an index serves.
+	ofTenant = `tenant_id BETWEEN coalesce($1::uuid, '00000000-0000-0000-0000-000000000000')
+		AND coalesce($1, 'ffffffff-ffff-ffff-ffff-ffffffffffff')`
 	newlyDeadSQL = `SELECT DISTINCT d.payment_id FROM (
-			SELECT tenant_id, live, array_agg(id) AS ids FROM endpoints WHERE deleted_at IS NULL AND (tenant_id = $1) IS NOT FALSE GROUP BY 1, 2
+			SELECT tenant_id, live, array_agg(id) AS ids FROM endpoints WHERE deleted_at IS NULL AND ` + ofTenant + ` GROUP BY 1, 2
 		) e, LATERAL (
 			SELECT * FROM deliveries WHERE (tenant_id, live, state) = (e.tenant_id, e.live, 'dead') OFFSET 0
 		) d, LATERAL (SELECT connection_id FROM payments WHERE id = d.payment_id LIMIT 1) p
 		WHERE d.endpoint_id = ANY(e.ids) AND NOT d.supersedable AND NOT EXISTS (SELECT FROM gaps WHERE (connection_id, subject, kind) =
-			(p.connection_id, 'pay_' || replace(d.payment_id::text, '-', ''), 'undelivered') AND state <> 'closed')
+			(p.connection_id, 'pay_' || replace(d.payment_id::text, '-', ''), 'undelivered') AND state <> 'closed' OFFSET 0)
 		LIMIT 5000`
 	deliveredSQL = `UPDATE gaps g SET state = 'closed', resolved_at = $2
-		WHERE state = 'open' AND kind = 'undelivered' AND (tenant_id = $1) IS NOT FALSE AND NOT EXISTS (
+		WHERE state = 'open' AND kind = 'undelivered' AND ` + ofTenant + ` AND NOT EXISTS (
 			SELECT FROM (SELECT * FROM deliveries WHERE payment_id = g.payment_id OFFSET 0) d JOIN endpoints e ON e.id = d.endpoint_id
 			WHERE d.state IN ('dead', 'pending') AND NOT d.supersedable AND e.deleted_at IS NULL)`
 )

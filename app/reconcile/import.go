@@ -46,6 +46,7 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 	a.result.File, a.result.Preview = &summary, nil
 	in := a.intake(ctx, gap.Source(run.ID))
 	in.progress = func() error {
+		a.GiveWay(ctx)
 		a.result.Touched = a.touched
 		return database.Changed(a.held(ctx, run).Select("result").Updates(&Run{Result: a.result}))
 	}

@@ -42,6 +42,8 @@ type Service struct {
 	Now         func() time.Time
 	// Full reports whether a scope has used up its storage quota.
 	Full func(payment.Scope) bool
+	// GiveWay waits for a burst of callbacks.
+	GiveWay func(context.Context)
 }
 
 // An audit is the work of one run, or of one person's verdict, on one connection.

@@ -19,7 +19,7 @@ const callbacksSQL = `WITH batch AS (
 
 func (s *Service) purgeCallbacks(ctx context.Context, c payment.ConnectionID, before time.Time) error {
 	var after uuid.UUID
-	return inBatches(ctx, func() (more bool, err error) {
+	return s.inBatches(ctx, func() (more bool, err error) {
 		err = s.scanOne(ctx, []any{&after, &more}, callbacksSQL, c, after, before, rowBatch)
 		return more, err
 	})
@@ -44,7 +44,7 @@ const attemptsSQL = `WITH ids AS (
 ) SELECT more FROM pass`
 
 func (s *Service) purgeAttempts(ctx context.Context, now time.Time) error {
-	return inBatches(ctx, func() (more bool, err error) {
+	return s.inBatches(ctx, func() (more bool, err error) {
 		err = s.scanOne(ctx, []any{&more}, attemptsSQL, now, MinLogDays, rowBatch)
 		return more, err
 	})
@@ -54,12 +54,12 @@ func (s *Service) purgeAttempts(ctx context.Context, now time.Time) error {
 type expiry struct{ table, where string }
 
 // connectionRows are kept as long as payments are. A statement also stays while a gap that it showed is open.
+// Its lines, and the other runs, are package reconcile's to purge.
 var connectionRows = []expiry{
 	{"notices", `connection_id = $1 AND created_at < $2`},
 	{"simulated_sales", `connection_id = $1 AND at < $2`},
 	{"gaps", `connection_id = $1 AND state <> 'open' AND greatest(occurred_at, resolved_at) < $2`},
-	{"book_lines", `connection_id = $1 AND at < $2`},
-	{"runs", `connection_id = $1 AND state NOT IN ('queued', 'running') AND greatest(created_at, finished_at, ends) < $2
+	{"runs", `connection_id = $1 AND kind = 'statement' AND state NOT IN ('queued', 'running') AND greatest(created_at, finished_at, ends) < $2
 		AND id <> ALL(ARRAY(SELECT DISTINCT source FROM gaps WHERE connection_id = $1 AND state = 'open' AND source IS NOT NULL))`},
 	{"books", `connection_id = $1 AND upper(covered) < $2 AND source <> $1 AND NOT EXISTS (SELECT FROM runs WHERE id = source OFFSET 0)`},
 }
@@ -68,7 +68,7 @@ func (s *Service) purgeRows(ctx context.Context, c payment.ConnectionID, before 
 	for _, e := range connectionRows {
 		query := fmt.Sprintf(`WITH gone AS (DELETE FROM %s WHERE ctid = ANY(ARRAY(SELECT ctid FROM %[1]s WHERE %s LIMIT $3)) RETURNING true)
 			SELECT count(*) = $3 FROM gone`, e.table, e.where)
-		err := inBatches(ctx, func() (more bool, err error) {
+		err := s.inBatches(ctx, func() (more bool, err error) {
 			err = s.scanOne(ctx, []any{&more}, query, c, before, rowBatch)
 			return more, err
 		})

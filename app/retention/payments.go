@@ -51,7 +51,7 @@ var removals = []string{
 func (s *Service) purgePayments(ctx context.Context, scope payment.Scope, c payment.ConnectionID, before time.Time) error {
 	for _, kind := range []payment.Kind{payment.KindPayment, payment.KindRefund, payment.KindPayout} {
 		var last candidate
-		err := inBatches(ctx, func() (bool, error) {
+		err := s.inBatches(ctx, func() (bool, error) {
 			var batch []candidate
 			err := s.Ledger.Announce(ctx, scope, func(tx *ledger.Tx) error {
 				database.Collect(tx.SQL, &batch, pgx.RowToStructByPos[candidate], candidatesSQL,
@@ -91,7 +91,7 @@ const noticesSQL = `WITH batch AS (
 
 func (s *Service) purgeNotices(ctx context.Context, scope payment.Scope, before time.Time) error {
 	var after int64
-	return inBatches(ctx, func() (more bool, err error) {
+	return s.inBatches(ctx, func() (more bool, err error) {
 		err = s.scanOne(ctx, []any{&after, &more}, noticesSQL, scope.Tenant, scope.Live, after, before, rowBatch)
 		return more, err
 	})

@@ -78,7 +78,7 @@ func (s *Service) purgeTenant(ctx context.Context, tenant payment.TenantID, now 
 }
 
 // inBatches repeats a batch, resting between, until it reports that it was the last.
-func inBatches(ctx context.Context, batch func() (more bool, err error)) error {
+func (s *Service) inBatches(ctx context.Context, batch func() (more bool, err error)) error {
 	for {
 		began := time.Now()
 		if more, err := batch(); !more || err != nil {
@@ -86,6 +86,7 @@ func inBatches(ctx context.Context, batch func() (more bool, err error)) error {
 		}
 		select {
 		case <-time.After(rest * time.Since(began)):
+			s.GiveWay(ctx)
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -33,6 +33,8 @@ type Service struct {
 	DB     *database.DB
 	Ledger *ledger.Ledger
 	Now    func() time.Time
+	// GiveWay waits for a burst of callbacks.
+	GiveWay func(context.Context)
 }
 
 // Policy returns a tenant's policy.

@@ -140,17 +140,17 @@ func TestStatementsGoAfter13MonthsUnlessOneOfTheirGapsIsOpen(t *testing.T) {
 	}
 	apptest.Eventually(t, "both imports", func() bool { return gw.Count(`SELECT count(*) FROM runs WHERE state = 'done'`) == 2 })
 	agreed.Shop.Call(http.MethodDelete, agreed.Path(), nil).Want(http.StatusNoContent)
-	kept := func(wave *apptest.Account) (counts [3]int) {
-		for i, table := range []string{"book_lines", "runs", "books"} {
+	kept := func(wave *apptest.Account) (counts [2]int) {
+		for i, table := range []string{"runs", "books"} {
 			counts[i] = gw.Count(`SELECT count(*) FROM `+table+` WHERE connection_id = $1`, wave.ID)
 		}
 		return counts
 	}
 	purgeAfter(t, gw, 13, -1)
-	apptest.Equal(t, "a day before", kept(agreed), [3]int{1, 1, 1})
+	apptest.Equal(t, "a day before", kept(agreed), [2]int{1, 1})
 	purgeAfter(t, gw, 13, 2)
-	apptest.Equal(t, "of a deleted connection", kept(agreed), [3]int{})
-	apptest.Equal(t, "with an open gap", kept(disputed), [3]int{0, 1, 1})
+	apptest.Equal(t, "of a deleted connection", kept(agreed), [2]int{})
+	apptest.Equal(t, "with an open gap", kept(disputed), [2]int{1, 1})
 	apptest.Equal(t, "gaps", len(apptest.List[apptest.Object](disputed.Shop, "/v1/gaps")), 1)
 }
 

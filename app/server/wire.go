@@ -71,6 +71,7 @@ func (s *Server) wire(box *secret.Box) error {
 func (s *Server) wireBooks() {
 	s.Reconcile = &reconcile.Service{
 		DB: s.DB, Box: s.Box, Connections: s.Connections, Ledger: s.Ledger, Polls: s.Polls, Gaps: s.Gaps, Log: s.Log, Now: s.Now,
+		GiveWay: s.intake.GiveWay,
 	}
 	s.Gaps.Reconsider = s.Reconcile.Reconsider
 	s.chores["reconciliation"], s.chores["listings"], s.chores["statements"] = s.Reconcile.Schedule, s.Reconcile.List, s.Reconcile.Import
@@ -79,7 +80,7 @@ func (s *Server) wireBooks() {
 	s.Ledger.Followers = append(s.Ledger.Followers, s.Reports)
 	s.chores["figures"] = s.Reports.Fold
 
-	s.Retention = &retention.Service{DB: s.DB, Ledger: s.Ledger, Now: s.Now}
+	s.Retention = &retention.Service{DB: s.DB, Ledger: s.Ledger, Now: s.Now, GiveWay: s.intake.GiveWay}
 	s.chores["retention"] = s.Retention.PurgeDue
 }
 
