@@ -101,10 +101,12 @@ func (s *site) fill() {
 	s.exec(copiesSQL)
 	tables := []string{"payments", "events", "payment_keys", "deliveries", "callbacks", "attempts", "daily_figures", "look_ups", "gaps"}
 	failures := make([]error, len(tables))
-	inParallel(2, len(tables), func(i int) {
-		db := s.DB.In(s.b.Context())
-		failures[i] = errors.Join(db.Exec(`CALL seed.fill(?)`, tables[i]).Error, db.Exec(`VACUUM ANALYZE `+tables[i]).Error)
-	})
+	// No table is vacuumed while another is being filled, or its pages could not be marked as visible to all.
+	for _, step := range []string{`CALL seed.fill('%s')`, `VACUUM ANALYZE %s`} {
+		inParallel(2, len(tables), func(i int) {
+			failures[i] = errors.Join(failures[i], s.DB.In(s.b.Context()).Exec(fmt.Sprintf(step, tables[i])).Error)
+		})
+	}
 	apptest.Must(s.b, errors.Join(failures...))
 	s.exec(`ANALYZE tenants, connections, endpoints, memberships, api_keys, callback_urls, users;
 		SELECT setval(pg_get_serial_sequence('deliveries', 'id'), max(id)) FROM deliveries;
