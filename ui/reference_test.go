@@ -20,7 +20,7 @@ func TestTheReference(t *testing.T) {
 	shop := g.Shop("KE")
 	endpoint := "/endpoints/" + shop.Merchant().Endpoint.String() + "?mode=live"
 
-	t.Run("shows a stranger every call of the OpenAPI document", func(t *testing.T) {
+	t.Run("shows a stranger every call of the OpenAPI document", func(*testing.T) {
 		document := apptest.JSON[struct {
 			Paths map[string]map[string]struct {
 				OperationID, Summary string
@@ -44,7 +44,7 @@ func TestTheReference(t *testing.T) {
 		g.Visitor().Get("/reference/nothing").Want(http.StatusNotFound)
 	})
 
-	t.Run("gives each event type its own data", func(t *testing.T) {
+	t.Run("gives each event type its own data", func(*testing.T) {
 		page := shop.Visitor().Get("/keys").Follow("API reference").Follow("Event types")
 		for _, kind := range payment.EventTypes() {
 			page.Want(http.StatusOK, string(kind), kind.Meaning().EN)
