@@ -89,7 +89,7 @@ func receiverSamples(r *request) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if !r.within("/reference") {
-				templ_7745c5c3_Err = linkButton("/reference/event-types", r.T("reference.events"), secondary).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = linkButton("/reference?section=event-types", r.T("reference.events"), secondary).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -10,7 +10,7 @@ import (
 )
 
 func referenceRoutes() []Route {
-	return []Route{get("/reference/:section?", Anyone, showReference)}
+	return []Route{get("/reference", Anyone, showReference)}
 }
 
 var apiReference = sync.OnceValues(func() (*reference.Reference, error) { return reference.Read(api.Document()) })
@@ -20,7 +20,7 @@ func showReference(r *request) error {
 	if err != nil {
 		return err
 	}
-	switch slug := r.param("section"); slug {
+	switch slug := r.query("section"); slug {
 	case "":
 		return r.render(referenceHome(r, all))
 	case "event-types":

@@ -32,7 +32,7 @@ func TestTheReference(t *testing.T) {
 			for method, call := range calls {
 				tag := call.Tags[0]
 				if _, read := sections[tag]; !read {
-					sections[tag] = g.Visitor().Get("/reference/" + strings.ToLower(tag))
+					sections[tag] = g.Visitor().Get("/reference?section=" + strings.ToLower(tag))
 				}
 				home.Want(http.StatusOK, call.Summary)
 				sections[tag].Want(http.StatusOK, call.Summary, strings.ToUpper(method)+" "+path)
@@ -41,7 +41,7 @@ func TestTheReference(t *testing.T) {
 		sections["Payments"].Want(http.StatusOK, "data[].payer.phone", "integer, 1 to 500, by default 100", "mismatched", "Answer: 201",
 			`curl -X POST '`+g.URL+`/v1/payments'`, `{"connection": "…", "reference": "…", "amount": 0, "currency": "…"}`)
 		sections["Tenants"].Want(http.StatusOK, "organisation’s key")
-		g.Visitor().Get("/reference/nothing").Want(http.StatusNotFound)
+		g.Visitor().Get("/reference?section=nothing").Want(http.StatusNotFound)
 	})
 
 	t.Run("gives each event type its own data", func(*testing.T) {
@@ -59,7 +59,7 @@ func TestTheReference(t *testing.T) {
 		}
 		v.Header.Set("Accept-Encoding", "gzip")
 		shared := len(v.Get("/static/pokea.css").Body) + len(v.Get("/static/pokea.js").Body)
-		for _, path := range []string{endpoint, "/reference", "/reference/payments", "/reference/event-types"} {
+		for _, path := range []string{endpoint, "/reference", "/reference?section=payments", "/reference?section=event-types"} {
 			page := v.Get(path)
 			t.Logf("%s: %d bytes", path, shared+len(page.Body))
 			if page.Status != http.StatusOK || shared+len(page.Body) > 50_000 {
@@ -77,9 +77,9 @@ func TestTheReference(t *testing.T) {
 			tab := browser.Open(t, g.URL, options)
 			tab.Go("/reference")
 			tab.Check("reference")
-			tab.Go("/reference/payments")
+			tab.Go("/reference?section=payments")
 			tab.Check("reference-payments")
-			tab.Go("/reference/event-types")
+			tab.Go("/reference?section=event-types")
 			tab.Click("PHP")
 			tab.Check("reference-events")
 			if options.Cookies != nil {
