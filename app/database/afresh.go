@@ -19,5 +19,5 @@ func Afresh(query *gorm.DB) *gorm.DB {
 type unprepared struct{ gorm.ConnPool }
 
 func (u unprepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return u.ConnPool.QueryContext(ctx, query, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...) //nolint:rowserrcheck // GORM reads them.
+	return u.ConnPool.QueryContext(ctx, query, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 }

@@ -16,8 +16,10 @@ import (
 
 // The bounds of a Policy. The least are also the defaults.
 const (
-	MinLogDays, MaxLogDays = 90, 3660
-	MinMonths, MaxMonths   = 13, 120
+	MinLogDays = 90
+	MaxLogDays = 3660
+	MinMonths  = 13
+	MaxMonths  = 120
 )
 
 // A Policy is how long a tenant's data is kept.
