@@ -1,5 +1,5 @@
 PREFIX ?= /usr/local
-LINT_VERSION := 2.15.0
+LINT_VERSION := 2.12.2
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 PACKAGES ?= ./...
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -9,7 +9,7 @@ TEST_FLAGS += -race
 endif
 
 # The linter on PATH serves if it is the right version.
-LINTER = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,.tools/$(LINT_VERSION)/golangci-lint)
+LINTER = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,.tools/$(LINT_VERSION)/bin/golangci-lint)
 
 .PHONY: help build run test chaos bench lint generate demo install dist
 
@@ -23,7 +23,7 @@ run: build ## Serve, on a PostgreSQL and a Redis of Pokea's own unless the setti
 	exec bin/pokea serve
 
 test: ## Run the tests (RACE=1 adds the race detector; PACKAGES=./tenants picks some)
-	go run ./app/apptest/services/withpostgres go test $(TEST_FLAGS) $(PACKAGES)
+	go run ./app/apptest/services/withpostgres go test -vet=off -p 3 $(TEST_FLAGS) $(PACKAGES)
 
 chaos: ## Run the long fault suite (CHAOS_FLAGS="-seed 2", or -pgbouncer and -sentinel)
 	go test ./app/chaos -v -count 1 -parallel 1 -timeout 30m -callbacks 110000 -faults 56 -clients 4000 $(CHAOS_FLAGS)
@@ -35,8 +35,8 @@ lint: ## Check formatting, common mistakes, and that generated code is up to dat
 	@$(if $(filter .tools/%,$(LINTER)),$(MAKE) --no-print-directory -s $(LINTER))
 	go tool templ generate -check
 	@! git ls-files --others -- '*_templ.go' 2>/dev/null | sed 's/$$/ is generated but not in git: add it/' | grep .
-	go vet ./...
-	$(LINTER) run --allow-parallel-runners
+	go vet -tags bench ./...
+	$(LINTER) run --allow-parallel-runners --build-tags bench
 
 generate: ## Write the Go code of the .templ pages
 	go tool templ generate
@@ -51,6 +51,8 @@ install: build ## Copy both programs to PREFIX/bin (/usr/local by default)
 dist: ## Write archives for Linux and macOS, and Debian packages, to dist/ (TARGETS=linux/amd64 picks some)
 	sh deploy/dist.sh $(TARGETS)
 
-.tools/$(LINT_VERSION)/golangci-lint:
-	@echo "Building golangci-lint $(LINT_VERSION), once"
-	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+# conda-forge's build saves two minutes of compiling.
+.tools/$(LINT_VERSION)/bin/golangci-lint:
+	@echo "Installing golangci-lint $(LINT_VERSION), once"
+	micromamba create -q -y -p "$(CURDIR)/.tools/$(LINT_VERSION)" -c conda-forge golangci-lint=$(LINT_VERSION) 2>/dev/null || \
+		GOFLAGS= GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

@@ -60,7 +60,7 @@ func LeftOut() []string {
 	if _, err := axeSource(); err != nil {
 		missing = append(missing, withoutAxe)
 	}
-	return missing
+	return append(missing, InterpretersLeftOut()...)
 }
 
 // Chromium returns the browser's path, and skips the test if it is not installed.

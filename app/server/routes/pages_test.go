@@ -21,7 +21,7 @@ var form = url.Values{"name": {"Walk"}, "role": {"viewer"}, "action": {"dismiss"
 
 // A page that asks for no permission on a shop must be in one of these lists, or under /operator, /organisation or /team.
 var (
-	public   = []string{"/", "/signup", "/signin", "/signin/code", "/password"}
+	public   = []string{"/", "/signup", "/signin", "/signin/code", "/password", "/reference"}
 	personal = []string{"/account", "/verify", "/alerts/mail", "/shops", "/signout"}
 )
 
