@@ -1,10 +1,14 @@
 package ui
 
 import (
+	"errors"
+
 	"github.com/pokea-gateway/pokea/app/id"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/tenants"
 )
+
+const changePasswordPath = "/account/password"
 
 func accountRoutes() []Route {
 	return []Route{
@@ -26,8 +30,8 @@ func accountRoutes() []Route {
 
 		get("/account", SignedIn, showAccount),
 		post("/account/language", SignedIn, "account.language", changeLanguage),
-		get("/account/password", SignedIn, func(r *request) error { return r.render(changePasswordPage(r)) }),
-		post("/account/password", SignedIn, "account.password", changePassword),
+		get(changePasswordPath, SignedIn, func(r *request) error { return r.render(changePasswordPage(r)) }),
+		post(changePasswordPath, SignedIn, "account.password", changePassword),
 		post("/account/devices/signout", SignedIn, "account.signout", signOutOthers),
 		post("/account/devices/:id/signout", SignedIn, "account.signout", signOutDevice),
 		get("/account/two-step", SignedIn, showSecondFactor),
@@ -75,6 +79,23 @@ func changePassword(r *request) error {
 	}
 	if err := r.welcome(session); err != nil {
 		return err
+	}
+	return r.done("/account", r.T("account.password_changed"))
+}
+
+// resumeWithNewPassword answers the password form when its session has ended, as it has on a second tap: the browser
+// drops the answer to the first, and with it the new session. It is a sign-in like any other.
+func resumeWithNewPassword(r *request) error {
+	if r.provenance() != fromHere {
+		return r.redirect("/signin")
+	}
+	session, err := r.Tenants.SignIn(r.asClient(), r.field("email"), r.field("password"))
+	if challenge, ok := errors.AsType[tenants.Challenge](err); ok {
+		r.setCookie(challengeCookie, challenge.Token, tenants.ChallengeLife)
+		return r.done("/signin/code?next=/account", r.T("account.password_changed"))
+	}
+	if err != nil || r.welcome(session) != nil {
+		return r.redirect("/signin")
 	}
 	return r.done("/account", r.T("account.password_changed"))
 }

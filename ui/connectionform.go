@@ -30,6 +30,8 @@ func (f connectionForm) split(live bool) (usual, advanced []provider.Field) {
 	for _, field := range f.spec.Fields {
 		switch {
 		case f.simulated:
+		case conditional(field) && !slices.Contains(f.secrets, field.Name) && f.values[field.Name] == "":
+			advanced = append(advanced, field)
 		case field.Required, field.Type == provider.FieldText, field.Type == provider.FieldSecret,
 			field.Name == provider.BaseURL && noDefaultURL && f.spec.API != provider.APISpec{}:
 			usual = append(usual, field)
@@ -38,6 +40,11 @@ func (f connectionForm) split(live bool) (usual, advanced []provider.Field) {
 		}
 	}
 	return usual, advanced
+}
+
+// conditional reports whether a setting's help opens by saying that it is for a special case.
+func conditional(field provider.Field) bool {
+	return !field.Required && (strings.HasPrefix(field.Help.EN, "Only if ") || strings.HasPrefix(field.Help.EN, "While "))
 }
 
 // blames reports whether the form was refused over one of the named fields.

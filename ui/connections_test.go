@@ -43,13 +43,17 @@ func TestEveryProviderCanBeConnectedFromItsForm(t *testing.T) {
 	v, fake := shop.Visitor(), shop.Connect("wave").Account.Settings[provider.BaseURL]
 	for _, p := range g.Providers {
 		spec, settings := p.Spec(), p.Fake().Settings(true, simulate.NewSerial())
-		form := v.Get("/connections/new?provider="+string(spec.ID)).Want(http.StatusOK, spec.Steps[0].EN)
+		form := v.Get("/connections/new?provider=" + string(spec.ID)).Want(http.StatusOK)
 		apptest.Equal(t, spec.Name+" is labelled experimental", strings.Contains(form.Text(), "is experimental"), spec.Experimental)
 		pasted := []string{"settings.base_url", fake}
 		for name, value := range settings {
 			pasted = append(pasted, "settings."+name, " "+value+"\n")
 		}
 		page := form.Submit("/connections/new", pasted...).Want(http.StatusOK, "was added").Lacks("Secret missing")
+		for _, step := range spec.Steps {
+			text := strings.Join(strings.Fields(step.EN), " ")
+			apptest.Equal(t, "one page alone says "+text, strings.Contains(form.Text(), text) != strings.Contains(page.Text(), text), true)
+		}
 		c := storedConnection(t, shop, page)
 		for _, url := range c.CallbackURLs() {
 			page.Want(http.StatusOK, url)

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/report"
 	"github.com/pokea-gateway/pokea/tenants"
 )
@@ -59,6 +61,15 @@ func showDashboard(r *request) error {
 		return err
 	}
 	d := newDashboard(filter, found)
+	if d.blank && r.mistake == nil && r.query("from") == "" {
+		payments, err := r.Ledger.Payments(r.ctx, r.Scope, ledger.Filter{}, database.Paging{Limit: 1})
+		if err != nil {
+			return err
+		}
+		if len(payments.Data) == 0 {
+			return r.render(firstDashboardPage(r))
+		}
+	}
 	if d.backlog, err = r.Deliveries.Backlog(r.ctx, r.Scope); err != nil {
 		return err
 	}

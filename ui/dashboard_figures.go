@@ -59,7 +59,7 @@ func (f shownFigure) rows() string {
 	case f.unreconciled():
 		return "/reconciliation"
 	case f.name == gapsFigure:
-		return f.of.link("/gaps")
+		return f.of.link("/gaps", "kind", moneyGaps)
 	}
 	return f.of.link("/payments", "figure", string(f.name))
 }

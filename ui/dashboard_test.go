@@ -41,8 +41,8 @@ func eventfulShop(g *apptest.Gateway, country string) *apptest.Shop {
 func TestEachFigureOfTheDashboardOpensItsRows(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
-	v := eventfulShop(g, "KE").Visitor()
-	page := v.Get("/dashboard").Want(http.StatusOK,
+	shop := eventfulShop(g, "KE")
+	page := shop.Visitor().Get("/dashboard").Want(http.StatusOK,
 		"Collected KES 900 3 payments 75% of attempts succeeded", "Double credits blocked KES 200 33.3% 1 payment",
 		"Late callbacks KES 300 33.3% 1 payment", "Lost callbacks recovered KES 400 33.3% 1 payment",
 		"Reconciliation gap KES 50 1 open gap No listing or statement", "Half arrive within 3 s of the payment, and 95% within 10 min",
@@ -51,7 +51,12 @@ func TestEachFigureOfTheDashboardOpensItsRows(t *testing.T) {
 	page.Follow("KES 200").Want(http.StatusOK, "twice").Lacks("slow", "silent")
 	page.Follow("KES 300").Want(http.StatusOK, "slow").Lacks("twice", "silent")
 	page.Follow("KES 400").Want(http.StatusOK, "silent").Lacks("twice", "slow")
-	page.Follow("KES 50").Want(http.StatusOK, "short", "KES 50")
+	sell(shop.Connect("paystack"), provider.Sale{})
+	g.Drain()
+	apptest.Must(t, g.Gaps.WatchDeliveries(t.Context(), shop.Tenant.ID, g.Now()))
+	apptest.Equal(t, "a dead letter is a gap", g.Count(`SELECT count(*) FROM gaps WHERE kind = 'undelivered'`) > 0, true)
+	gaps := page.Follow("KES 50").Want(http.StatusOK, "short", "KES 50")
+	apptest.Equal(t, "gaps listed", bytes.Count(gaps.Body, []byte(`class="gap-row"`)), 1)
 	page.Follow("Dead letters").Want(http.StatusOK, "502")
 }
 
@@ -76,7 +81,9 @@ func TestTheDashboardShowsThePeriodAskedFor(t *testing.T) {
 func TestANewShopsDashboardLeadsItOnAndShowsNoGapOfZero(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
-	g.Shop("KE").OtherMode().Visitor().Get("/dashboard").Want(http.StatusOK, "No payments on these days", "Reconciliation gap Not reconciled", "test payment")
+	v := g.Shop("KE").OtherMode().Visitor()
+	v.Get("/dashboard").Want(http.StatusOK, "Your figures will appear here").Lacks("KES 0", "30 days").Submit("/connections/try").Want(http.StatusOK)
+	v.Get("/dashboard?to=2026-12-01").Want(http.StatusOK, "No payments on these days", "Reconciliation gap Not reconciled", "Phone, receipt")
 }
 
 func TestTheDashboardTellsTheTwoCFAFrancsApart(t *testing.T) {
@@ -106,11 +113,9 @@ func TestTheDashboardStaysLightOverTwoYears(t *testing.T) {
 func TestTheDashboardFitsEveryScreen(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
-	for country, options := range map[string]browser.Options{"CI": {Width: browser.Phone, Language: lang.French, NoScript: true}, "KE": {Dark: true}} {
+	for country, options := range screens() {
 		options.Cookies = []*http.Cookie{{Name: ui.SessionCookie, Value: eventfulShop(g, country).Visitor().Session.Token}}
 		tab := browser.Open(t, g.URL, options)
-		tab.Go("/dashboard")
-		tab.Check("dashboard-empty")
 		tab.Go("/dashboard?mode=live&days=7")
 		tab.Click(lang.T("Day by day", "Jour par jour").In(options.Language))
 		tab.Click(lang.T("Other dates", "Autres dates").In(options.Language))

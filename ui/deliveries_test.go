@@ -15,6 +15,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
+	"github.com/pokea-gateway/pokea/tenants"
 )
 
 func TestDeadLettersAreExplainedAndReplayed(t *testing.T) {
@@ -75,6 +76,37 @@ func TestDeadLettersAreExplainedAndReplayed(t *testing.T) {
 	for range 2 {
 		finish(period.Submit("/deliveries/replay", "state", "all", "from", today()), "4 of 4 delivered", 9, "")
 	}
+}
+
+func TestAnAgencyReplaysAllItsShopsAtOnce(t *testing.T) {
+	t.Parallel()
+	gw := apptest.New(t)
+	office := gw.Shop("KE")
+	var sites []*apptest.Merchant
+	for shop, delays := range map[*apptest.Shop][]int{office: {0}, office.Sister("Retrying", "KE"): {0, 3600}} {
+		site := shop.Merchant(apptest.Object{"retry_delays": delays})
+		site.Answer(http.StatusBadGateway)
+		paystack := shop.Connect("paystack")
+		for range 3 {
+			sell(paystack, provider.Sale{})
+		}
+		sites = append(sites, site)
+	}
+	gw.Drain()
+	gw.Pass(time.Minute)
+	for _, site := range sites {
+		site.Answer(http.StatusOK)
+	}
+	viewer := office.Member(tenants.Viewer)
+	viewer.Get("/shops?mode=live").Want(http.StatusOK, "3 dead letters").Lacks("/shops/replay")
+	viewer.Post("/shops/replay").Want(http.StatusOK, "nothing to replay")
+
+	owner := office.Visitor()
+	owner.Get("/shops").Want(http.StatusOK, "not reaching 2 shops").Submit("/shops/replay").Want(http.StatusOK, "6 events are being sent again")
+	for _, site := range sites {
+		site.WantEvents(payment.PaymentSucceeded, payment.PaymentSucceeded, payment.PaymentSucceeded)
+	}
+	apptest.Equal(t, "shops whose log has it", gw.Count(`SELECT count(DISTINCT tenant_id) FROM audit_entries WHERE action = 'delivery.replay'`), 2)
 }
 
 func TestAViewerReadsWhyButCannotActOrSeeTheURL(t *testing.T) {

@@ -110,7 +110,8 @@ func (r *request) once(handle func() error) error {
 	case handled:
 		return failure
 	case err != nil:
-		return err
+		_, ended := r.Tenants.Session(r.ctx, r.Session.Token) // The first sending may have ended the session.
+		return cmp.Or(ended, err)
 	}
 	r.holdsSecret = true
 	return response.Read(bufio.NewReader(bytes.NewReader(earlier)))

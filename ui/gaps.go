@@ -20,6 +20,9 @@ var (
 	}
 )
 
+// moneyGaps stands, in the filter, for every kind that the figures count.
+const moneyGaps = "money"
+
 // A gapSide is what one party's records say.
 type gapSide struct {
 	payment.Facts
@@ -68,11 +71,12 @@ type gapList struct {
 	page        database.Page[gap.Gap]
 	gaps        []comparedGap
 	filter      gap.Filter
+	kind        string // as chosen: a kind, moneyGaps or nothing
 	totals      []gap.Total
 	connections []option
 }
 
-func (l *gapList) narrowed() bool { return l.filter != gap.Filter{State: gap.Open} }
+func (l *gapList) narrowed() bool { return l.kind != "" || l.filter != gap.Filter{State: gap.Open} }
 
 func listGaps(r *request) (err error) {
 	l := &gapList{filter: gap.Filter{
@@ -81,8 +85,11 @@ func listGaps(r *request) (err error) {
 	if !slices.Contains(gapStates, l.filter.State) {
 		l.filter.State = gap.Open
 	}
+	list := r.Gaps.List
 	if kind := payment.GapKind(r.query("kind")); slices.Contains(gapKinds, kind) {
-		l.filter.Kind = kind
+		l.filter.Kind, l.kind = kind, string(kind)
+	} else if kind == moneyGaps {
+		list, l.kind = r.Gaps.Differences, moneyGaps
 	}
 	if p, known := r.Providers.Find(payment.ProviderID(r.query("provider"))); known {
 		l.filter.Provider = p.Spec().ID
@@ -90,7 +97,7 @@ func listGaps(r *request) (err error) {
 	if l.filter.Period, err = period.Parse(r.query("from"), r.query("to"), r.Shop.Zone()); r.blame(err) {
 		l.filter.Period = period.Period{}
 	}
-	if l.page, err = r.Gaps.List(r.ctx, r.Scope, l.filter, r.paging()); err != nil {
+	if l.page, err = list(r.ctx, r.Scope, l.filter, r.paging()); err != nil {
 		return err
 	}
 	if l.gaps, err = r.compare(l.page.Data); err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/apptest"
 	"github.com/pokea-gateway/pokea/app/apptest/browser"
-	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/provider"
 	"github.com/pokea-gateway/pokea/ui"
 )
@@ -111,7 +110,7 @@ func TestAnOwnerExportsAndErasesTheShop(t *testing.T) {
 
 func TestAlertAndOperatorPagesInABrowser(t *testing.T) {
 	t.Parallel()
-	for country, options := range map[string]browser.Options{"SN": {Width: browser.Phone, Language: lang.French}, "GM": {Language: lang.English}} {
+	for country, options := range screens() {
 		t.Run(country, func(t *testing.T) {
 			t.Parallel()
 			g := apptest.New(t)

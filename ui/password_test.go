@@ -158,6 +158,9 @@ func TestAccountsWithoutMail(t *testing.T) {
 		form.Submit("/account/password", "current_password", apptest.Password, "password", newPassword).Want(http.StatusOK, "Your password is changed")
 		wantSignedOut(t, phone)
 		wantSignedOut(t, gw.VisitorWith(laptop.Session))
+		secondTap := gw.VisitorWith(laptop.Session)
+		wantAt(t, secondTap.Post("/account/password", "email", shop.Owner, "password", apptest.Password), "/signin")
+		secondTap.Post("/account/password", "email", shop.Owner, "password", newPassword).Want(http.StatusOK, "Your password is changed")
 		gw.Visitor().Get(link).Want(http.StatusUnprocessableEntity)
 	})
 

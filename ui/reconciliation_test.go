@@ -88,7 +88,7 @@ func TestAStatementIsUploadedMappedSettledExportedAndUndone(t *testing.T) {
 func TestTheReconciliationPagesFitAndAreAccessible(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
-	for _, options := range []browser.Options{{Width: browser.Phone, Language: lang.French}, {Language: lang.English}} {
+	for _, options := range screens() {
 		shop := g.Shop("SN")
 		_, err := g.DB.Pool.Exec(t.Context(), `UPDATE users SET language = $1`, options.Language)
 		apptest.Must(t, err)

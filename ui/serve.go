@@ -109,6 +109,8 @@ func (r *request) fail(route Route, err error) error {
 	r.c.Response().Header.Del(fiber.HeaderContentDisposition)
 	r.c.Response().Header.Del(refreshHeader)
 	switch {
+	case errors.Is(err, tenants.ErrNoSession) && r.posted() && route.Path == changePasswordPath:
+		return resumeWithNewPassword(r)
 	case errors.Is(err, tenants.ErrNoSession) && r.posted():
 		return r.redirect("/signin")
 	case errors.Is(err, tenants.ErrNoSession):

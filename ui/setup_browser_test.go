@@ -12,20 +12,22 @@ import (
 	"github.com/pokea-gateway/pokea/ui"
 )
 
+// screens are, by country, those on which pages are checked. The narrow screen and the longer language are what
+// break, so the other is only for screenshots.
+func screens() map[string]browser.Options {
+	all := map[string]browser.Options{"SN": {Width: browser.Phone, Language: lang.French}}
+	if os.Getenv(browser.ScreenshotsVariable) != "" {
+		all["KE"] = browser.Options{Width: browser.Desktop, Language: lang.English, Dark: true}
+	}
+	return all
+}
+
 func TestSetUpPagesInABrowser(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)
-	screens := map[string]browser.Options{"SN": {Width: browser.Phone, Language: lang.French}}
-	if os.Getenv(browser.ScreenshotsVariable) != "" { // The narrow screen and the longer language are what break.
-		screens["KE"] = browser.Options{Width: browser.Desktop, Language: lang.English, Dark: true}
-	}
-	for country, options := range screens {
+	for country, options := range screens() {
 		t.Run(country, func(t *testing.T) {
 			say := func(english, french string) string { return lang.T(english, french).In(options.Language) }
-			stranger := browser.Open(t, g.URL, options)
-			stranger.Go("/")
-			stranger.Check("landing")
-
 			shop := g.Shop(country)
 			options.Cookies = []*http.Cookie{{Name: ui.SessionCookie, Value: shop.Visitor().Session.Token}}
 			tab := browser.Open(t, g.URL, options)
@@ -33,19 +35,16 @@ func TestSetUpPagesInABrowser(t *testing.T) {
 				tab.Go(path)
 				tab.Check(name)
 			}
-			visit("connections-empty", "/connections")
 			visit("endpoints-empty", "/endpoints")
-			visit("providers", "/connections/new")
-			visit("connection-new", "/connections/new?provider=wave")
-			visit("checklist", "/dashboard")
+			tab.Go("/dashboard")
 			tab.Click(say("Send a test payment", "Envoyer un paiement de test"))
 			tab.ReloadUntil(say("Delivered", "Livré"))
 			wave := shop.OtherMode().Connect("wave", provider.Settings{"signing_secret": ""})
 			visit("connections", "/connections")
-			visit("connection-test", connectionPage(wave))
 			visit("connection-edit", connectionPage(wave)+"/edit")
 
-			mpesa, merchant := holdCallback(shop), shop.Merchant()
+			mpesa := holdCallback(shop)
+			shop.Merchant()
 			visit("connection-live", connectionPage(mpesa)+"?mode=live")
 			visit("callbacks", connectionPage(mpesa)+"/callbacks")
 			tab.Click(":")
@@ -58,9 +57,6 @@ func TestSetUpPagesInABrowser(t *testing.T) {
 			tab.Click(say("Add the endpoint", "Ajouter la destination"))
 			tab.Click(say("Choose which events", "Choisir les événements"))
 			tab.Check("endpoint-refused")
-			tab.Go("/endpoints/" + merchant.Endpoint.String())
-			tab.Click(say("Reveal the secret", "Afficher le secret"))
-			tab.Check("endpoint")
 			tab.Go("/keys")
 			tab.Click(say("Rename or revoke", "Renommer ou révoquer"))
 			tab.Click(say("Revoke", "Révoquer"))

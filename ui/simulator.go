@@ -11,18 +11,11 @@ import (
 	"github.com/pokea-gateway/pokea/app/simulate"
 )
 
-// scenarioOptions returns the scenarios that a connection can play, and the others with the reason as their help.
-func (r *request) scenarioOptions(c *connection.Connection) (playable, refused []option) {
-	for _, s := range simulate.Scenarios() {
-		o := option{Value: string(s), Label: r.T("scenario." + string(s)), Help: r.T("scenario_help." + string(s))}
-		if refusal, ok := fault.As(s.Refusal(c)); ok {
-			o.Help = refusal.Message.In(r.Lang)
-			refused = append(refused, o)
-		} else {
-			playable = append(playable, o)
-		}
+func (r *request) scenarioOptions(c *connection.Connection) (options []option) {
+	for _, s := range simulate.Playable(c) {
+		options = append(options, option{Value: string(s), Label: r.T("scenario." + string(s)), Help: r.T("scenario_help." + string(s))})
 	}
-	return playable, refused
+	return options
 }
 
 func simulatePayment(r *request, c *connection.Connection) error {

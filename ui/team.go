@@ -16,6 +16,7 @@ func teamRoutes() []Route {
 		get("/shops/search", SignedIn, searchShops),
 		get("/shops/new", SignedIn, showNewShop),
 		post("/shops/new", SignedIn, "shop.create", createShop),
+		post("/shops/replay", SignedIn, "shops.replay", replayShops),
 
 		get("/team", tenants.Administer, showTeam),
 		post("/team", tenants.Administer, "invitation.create", invite),

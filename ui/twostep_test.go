@@ -155,10 +155,8 @@ func TestAnAccountsLifeInChromium(t *testing.T) {
 	t.Parallel()
 	box := apptest.NewMailbox(t)
 	gw := apptest.New(t, box.Option)
-	for country, options := range map[string]browser.Options{
-		"SN": {Width: browser.Phone, Language: lang.French, NoScript: true},
-		"KE": {Width: browser.Desktop, Language: lang.English, Dark: true},
-	} {
+	for country, options := range screens() {
+		options.NoScript = true
 		t.Run(country, func(t *testing.T) {
 			t.Parallel()
 			tab, a := browser.Open(t, gw.URL, options), &authenticator{t: t, gw: gw, email: strings.ToLower(country) + "@example.com"}

@@ -100,6 +100,9 @@ func TestTheShell(t *testing.T) {
 			apptest.Equal(t, "caching of "+asset, file.Header.Get("Cache-Control"), "public, max-age=31536000, immutable")
 			shared += len(file.Body)
 		}
+		if shared > 50_000-apptest.PageBudget {
+			t.Errorf("the static files weigh %d bytes, which leaves pages less than their budget", shared)
+		}
 		for _, path := range []string{"/dashboard", "/connections/new?provider=mpesa", "/connections/" + mpesa.ID.String(), "/endpoints/new"} {
 			page := v.Get(path)
 			t.Logf("%s: %d bytes, and %d of static files", path, len(page.Body), shared)

@@ -129,6 +129,7 @@ func (v *Visitor) Send(method, path, contentType string, body io.Reader) Page {
 		v.tb.Error(err)
 	}
 	page.Status, page.Header, page.Path = response.StatusCode, response.Header, response.Request.URL.RequestURI()
+	page.weigh()
 	return page
 }
 
