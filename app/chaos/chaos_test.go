@@ -69,11 +69,18 @@ var kinds = []fault{
 	}},
 }
 
+// slowShops come last. Each of their callbacks needs a look-up, at the provider's pace, so they get few.
+const slowShops = 3
+
 func (c *cluster) newShops() (shops []*shop) {
-	for i, where := range [][2]string{
-		{"paystack", "GH"}, {"paystack", "CI"}, {"wave", "SN"}, {"wave", "CI"}, {"mpesa", "KE"}, {"mtn", "UG"}, {"orange-webpay", "ML"},
+	for i, s := range []struct {
+		provider, country string
+		polls             bool
+	}{
+		{"paystack", "GH", true}, {"paystack", "CI", true}, {"wave", "SN", true}, {"wave", "CI", true}, {"mpesa", "KE", false},
+		{"mpesa", "KE", true}, {"mtn", "UG", true}, {"orange-webpay", "ML", true},
 	} {
-		shops = append(shops, c.newShop(where[0], where[1], *seed+uint64(i)))
+		shops = append(shops, c.newShop(s.provider, s.country, s.polls, *seed+uint64(i)))
 	}
 	return shops
 }

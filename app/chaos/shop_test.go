@@ -34,6 +34,7 @@ type shop struct {
 	provider   provider.Provider
 	account    provider.Account
 	sales      providertest.Sales
+	polls      bool
 
 	mu       sync.Mutex
 	verifier *standardwebhooks.Webhook
@@ -73,19 +74,22 @@ func get(url, key string, into any) bool { return call(http.MethodGet, url, bear
 // anyIngress is what a load balancer with no health checks would pick.
 func (c *cluster) anyIngress() string { return "http://" + c.ingress[rand.N(len(c.ingress))].address }
 
-func (c *cluster) newShop(providerID, country string, seed uint64) *shop {
+func (c *cluster) newShop(providerID, country string, polls bool, seed uint64) *shop {
 	t := c.t
 	created, err := c.admin.Tenants.CreateTenant(t.Context(), tenants.NewTenant{
 		Name: providerID, Country: country, OwnerEmail: fmt.Sprint(simulate.NewSerial(), "@example.com"),
 	})
 	apptest.Must(t, err)
-	s := &shop{key: created.LiveKey, dice: rand.New(rand.NewPCG(seed, 1))}
+	s := &shop{key: created.LiveKey, polls: polls, dice: rand.New(rand.NewPCG(seed, 1))}
 	s.provider, err = c.admin.Connections.Provider(providerID)
 	apptest.Must(t, err)
 	fake, backend := httptest.NewUnstartedServer(nil), httptest.NewServer(s)
 	t.Cleanup(fake.Close)
 	t.Cleanup(backend.Close)
 	settings := s.provider.Fake().Settings(true, simulate.NewSerial())
+	if !polls {
+		settings = provider.Settings{"shortcode": settings["shortcode"]}
+	}
 	settings[provider.BaseURL] = "http://" + fake.Listener.Addr().String()
 	create := func(path string, body apptest.Object) apptest.Response {
 		return apptest.Send(t, http.MethodPost, c.anyIngress()+path, bearing(s.key), body)

@@ -28,16 +28,15 @@ type order struct {
 	owed time.Time
 }
 
-// plan draws orders until they have enough callbacks between them. Those of the last two shops are all look-ups at a
-// provider's pace, so they get few.
+// plan draws orders until they have enough callbacks between them.
 func plan(dice *rand.Rand, shops []*shop, callbacks int) []*order {
 	const paid, failed = payment.Succeeded, payment.Failed
 	stories := [][]payment.Status{{paid}, {paid}, {paid}, {paid, paid}, {paid, paid, paid, paid}, {failed, paid}, {paid, failed}, {failed}}
 	var orders []*order
 	for callbacks > 0 {
-		o := &order{shop: shops[dice.IntN(len(shops)-2)], callbacks: stories[dice.IntN(len(stories))], retrying: dice.IntN(2) == 0}
+		o := &order{shop: shops[dice.IntN(len(shops)-slowShops)], callbacks: stories[dice.IntN(len(stories))], retrying: dice.IntN(2) == 0}
 		if dice.IntN(25) == 0 {
-			o.shop = shops[len(shops)-1-dice.IntN(2)]
+			o.shop = shops[len(shops)-1-dice.IntN(slowShops)]
 		}
 		status := failed
 		if slices.Contains(o.callbacks, paid) {
@@ -89,7 +88,7 @@ func (c *cluster) play(o *order, count *tally) {
 			"connection": s.connection.ID, "transaction_id": o.sale.TransactionID, "reference": o.sale.Reference,
 			"amount": o.sale.Price.Minor, "currency": o.sale.Price.Currency, "details": map[string]string(o.details()),
 		})
-		if known = try("/v1/payments", bearing(s.key), terms); known && o.sale.Status == payment.Succeeded {
+		if known = try("/v1/payments", bearing(s.key), terms); known && s.polls && o.sale.Status == payment.Succeeded {
 			o.owed = time.Now()
 		}
 	}
