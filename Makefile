@@ -36,7 +36,7 @@ lint: ## Check formatting, common mistakes, and that generated code is up to dat
 	go tool templ generate -check
 	@! git ls-files --others -- '*_templ.go' 2>/dev/null | sed 's/$$/ is generated but not in git: add it/' | grep .
 	go vet -tags bench ./...
-	$(LINTER) run --allow-parallel-runners --build-tags bench
+	$(LINTER) run --allow-parallel-runners
 
 generate: ## Write the Go code of the .templ pages
 	go tool templ generate

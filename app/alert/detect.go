@@ -27,8 +27,8 @@ var detectors = map[Kind]string{
 		FROM clock, endpoints e, LATERAL (
 			SELECT max(tries) AS tries FROM (
 				(SELECT tries, event_type FROM deliveries WHERE endpoint_id = e.id AND again AND due_at IS NOT NULL ORDER BY due_at DESC LIMIT 100)
-				UNION ALL (SELECT tries, CASE WHEN endpoint_id = e.id THEN event_type END FROM deliveries
-					WHERE e.failures >= 3 AND tenant_id = e.tenant_id AND live = e.live AND ` + latest("'dead'") + ` LIMIT 100)
+				UNION ALL (SELECT tries, event_type FROM deliveries WHERE e.failures >= 3
+					AND (tenant_id, live, state, endpoint_id) = (e.tenant_id, e.live, 'dead', e.id) ORDER BY created_at DESC LIMIT 100)
 			) d WHERE event_type NOT LIKE 'alert.%') worst,
 		LATERAL (SELECT coalesce(worst.tries >= 3 AND NOT e.paused
 			OR worst.tries >= 0 AND e.paused AND e.last_failure = 'gone'

@@ -15,7 +15,7 @@ import (
 // With state = 'dead' the planner would walk the primary key through every tenant's deliveries.
 func (s *Store) DeadByTenant(ctx context.Context, shops []payment.TenantID, live bool, ceiling int) (map[payment.TenantID]int, error) {
 	return database.Counts[payment.TenantID](ctx, s.db, `SELECT t, (SELECT count(*) FROM (
-		SELECT FROM deliveries WHERE tenant_id = t AND live = $2 AND state BETWEEN 'dead' AND 'dead' ORDER BY state, id LIMIT $3) some_of_them)
+		SELECT FROM deliveries WHERE tenant_id = t AND live = $2 AND state BETWEEN 'dead' AND 'dead' ORDER BY state, endpoint_id LIMIT $3) some_of_them)
 		FROM unnest($1::uuid[]) t`, shops, live, ceiling)
 }
 

@@ -11,7 +11,9 @@ import (
 )
 
 func (f Filter) among(db *gorm.DB, scope payment.Scope, states ...State) *gorm.DB {
-	return database.Where(db.Table("deliveries").Where("tenant_id = ? AND live = ? AND state IN ?", scope.Tenant, scope.Live, states),
+	endpoints := db.Table("endpoints").Select("id").Where("tenant_id = ? AND live = ?", scope.Tenant, scope.Live) // to reach the index's times
+	return database.Where(db.Table("deliveries").Where("tenant_id = ? AND live = ? AND state IN ? AND endpoint_id = ANY(ARRAY(?))",
+		scope.Tenant, scope.Live, states, endpoints),
 		database.If("state = ?", f.State), database.If("endpoint_id = ?", f.Endpoint),
 		database.If("created_at >= ?", f.From), database.If("created_at < ?", f.To))
 }

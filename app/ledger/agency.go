@@ -35,7 +35,9 @@ func (l *Ledger) SearchAcross(ctx context.Context, shops []payment.TenantID, cou
 	}
 	var phones []payment.Phone
 	for _, country := range countries {
-		phones = append(phones, payment.ParsePhone(text, country))
+		if phone := payment.ParsePhone(text, country); phone != "" {
+			phones = append(phones, phone)
+		}
 	}
 	named := gorm.Expr(`SELECT payment_id FROM payment_keys WHERE tenant_id IN ? AND key IN ?
 		UNION ALL SELECT ?::uuid UNION ALL SELECT payment_id FROM events WHERE id = ?`,

@@ -183,6 +183,6 @@ func (tx *Tx) settleHeldCallbacks() {
 		}
 	}
 	if len(answered) > 0 {
-		tx.SQL.Queue(`UPDATE callbacks SET state = 'applied', reason = '' WHERE payment_id = ANY($1) AND state = 'held'`, answered)
+		tx.SQL.Queue(`UPDATE callbacks SET state = 'applied', reason = '' WHERE payment_id = ANY($1) AND (state = 'held') IS TRUE`, answered)
 	}
 }

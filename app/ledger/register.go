@@ -136,8 +136,8 @@ func (tx *Tx) placeWaiting(c payment.Connection, ids *payment.Observation) error
 		e := &Entry{Connection: c, Callback: Callback{ConnectionID: c.ID, State: Applied}}
 		return e, row.Scan(&e.Callback.ID, &e.Callback.ReceivedAt, &e.Callback.Type, &e.Callback.Status, &e.Callback.VerifiedBy, &e.Observation)
 	}, `SELECT DISTINCT ON (u.callback_id) c.id, c.received_at, c.type, c.status, c.verified_by, u.observation
-		FROM unplaced_observations u, LATERAL (SELECT * FROM callbacks WHERE connection_id = u.connection_id AND id = u.callback_id LIMIT 1) c
-		WHERE u.connection_id = $1 AND u.key = ANY($2) ORDER BY u.callback_id`,
+		FROM (SELECT * FROM unplaced_observations WHERE connection_id = $1 AND key = ANY($2) OFFSET 0) u,
+		LATERAL (SELECT * FROM callbacks WHERE connection_id = u.connection_id AND id = u.callback_id LIMIT 1) c ORDER BY u.callback_id`,
 		c.ID, append(c.Rules.Keys(ids), c.Rules.ReferenceKey(ids.Reference)))
 	if err := tx.SQL.Flush(tx.ctx); err != nil {
 		return err
