@@ -38,9 +38,18 @@ CREATE TABLE payments (
     late           boolean NOT NULL,
     unconfirmed    boolean NOT NULL
 );
-CREATE INDEX payments_by_time ON payments (tenant_id, live, kind, occurred_at, id) WHERE merged_into IS NULL;
+-- A list is read connection by connection, and merged. So one index serves both the whole list and the filter on a
+-- connection that is seldom used, and a write pays for no second one.
+CREATE INDEX payments_by_time ON payments (tenant_id, live, kind, connection_id, occurred_at, id) WHERE merged_into IS NULL;
+-- A callback that proves a success writes to none of the next three. What they include lets two filters be combined
+-- without reading the table.
 CREATE INDEX payments_unusual ON payments (tenant_id, live, kind, occurred_at, id)
+    INCLUDE (connection_id, status, repeated, late, callbacks)
     WHERE merged_into IS NULL AND (status <> 'succeeded' OR repeated OR late OR callbacks = 0);
+CREATE INDEX payments_by_status ON payments (tenant_id, live, status, kind, connection_id, occurred_at, id)
+    INCLUDE (amount, repeated, late) WHERE merged_into IS NULL AND status <> 'succeeded';
+CREATE INDEX payments_unconfirmed ON payments (tenant_id, live, kind, occurred_at, id)
+    WHERE merged_into IS NULL AND status <> 'succeeded' AND unconfirmed;
 CREATE INDEX payments_by_reference ON payments (reference_key, tenant_id) WHERE reference_key <> '';
 CREATE INDEX payments_by_phone ON payments (payer_phone, tenant_id) WHERE payer_phone <> '';
 CREATE INDEX payments_by_amount ON payments (amount, tenant_id, occurred_at);
@@ -71,6 +80,7 @@ CREATE TABLE events (
     body       bytea NOT NULL -- the exact bytes that are signed and sent
 );
 CREATE INDEX events_feed ON events (tenant_id, live, position);
+CREATE INDEX events_feed_by_type ON events (tenant_id, live, type, position) WHERE type <> 'payment.succeeded';
 CREATE INDEX events_other_than_success ON events (payment_id) WHERE type <> 'payment.succeeded';
 CREATE UNIQUE INDEX events_one_success ON events (payment_id) WHERE type = 'payment.succeeded';
 
@@ -94,6 +104,7 @@ CREATE TABLE callbacks (
 ALTER TABLE callbacks ALTER request SET STORAGE EXTERNAL; -- ciphertext does not compress
 CREATE INDEX callbacks_by_payment ON callbacks (payment_id) WHERE payment_id IS NOT NULL;
 CREATE INDEX callbacks_unsettled ON callbacks (connection_id, state, id) WHERE state NOT IN ('applied', 'ignored');
+CREATE INDEX callbacks_ignored ON callbacks (connection_id, id) WHERE state = 'ignored';
 
 -- What an unplaced callback said, under each key whose registration would place it.
 CREATE TABLE unplaced_observations (

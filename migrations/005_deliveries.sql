@@ -20,7 +20,7 @@ CREATE TABLE endpoints (
     failing_since    timestamptz,
     probe_at         timestamptz
 );
-CREATE INDEX endpoints_by_tenant ON endpoints (tenant_id, live) WHERE deleted_at IS NULL;
+CREATE INDEX endpoints_by_tenant ON endpoints (tenant_id, live);
 
 -- The deliveries of one payment to one endpoint form a line, in the order of their ids. Only its head has a due_at.
 CREATE TABLE deliveries (
@@ -48,7 +48,7 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_due ON deliveries (endpoint_id, again, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX deliveries_by_payment ON deliveries (payment_id) WHERE payment_id IS NOT NULL;
 CREATE INDEX deliveries_of_notices ON deliveries (event_id) WHERE payment_id IS NULL;
-CREATE INDEX deliveries_by_state ON deliveries (tenant_id, live, state, id);
+CREATE INDEX deliveries_by_state ON deliveries (tenant_id, live, state, endpoint_id, created_at, id);
 
 CREATE TABLE attempts (
     delivery_id  bigint NOT NULL,

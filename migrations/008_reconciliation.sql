@@ -27,7 +27,8 @@ CREATE TABLE runs (
 CREATE UNIQUE INDEX runs_once ON runs (connection_id, kind, slot);
 CREATE UNIQUE INDEX runs_one_at_a_time ON runs (connection_id) WHERE state = 'running';
 CREATE UNIQUE INDEX runs_one_per_file ON runs (connection_id, digest) WHERE kind = 'statement' AND undone_by = '';
-CREATE INDEX runs_waiting ON runs (id) WHERE state IN ('queued', 'running');
+-- In the order in which runs are claimed: every connection's daily run falls due at once.
+CREATE INDEX runs_waiting ON runs ((slot IS NOT NULL), id) WHERE state IN ('queued', 'running');
 CREATE INDEX runs_by_tenant ON runs (tenant_id, live, id);
 
 -- An uploaded file, kept until it has been imported.

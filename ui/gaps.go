@@ -85,11 +85,10 @@ func listGaps(r *request) (err error) {
 	if !slices.Contains(gapStates, l.filter.State) {
 		l.filter.State = gap.Open
 	}
-	list := r.Gaps.List
 	if kind := payment.GapKind(r.query("kind")); slices.Contains(gapKinds, kind) {
 		l.filter.Kind, l.kind = kind, string(kind)
 	} else if kind == moneyGaps {
-		list, l.kind = r.Gaps.Differences, moneyGaps
+		l.filter.NotKind, l.kind = payment.GapUndelivered, moneyGaps
 	}
 	if p, known := r.Providers.Find(payment.ProviderID(r.query("provider"))); known {
 		l.filter.Provider = p.Spec().ID
@@ -97,7 +96,7 @@ func listGaps(r *request) (err error) {
 	if l.filter.Period, err = period.Parse(r.query("from"), r.query("to"), r.Shop.Zone()); r.blame(err) {
 		l.filter.Period = period.Period{}
 	}
-	if l.page, err = list(r.ctx, r.Scope, l.filter, r.paging()); err != nil {
+	if l.page, err = r.Gaps.List(r.ctx, r.Scope, l.filter, r.paging()); err != nil {
 		return err
 	}
 	if l.gaps, err = r.compare(l.page.Data); err != nil {

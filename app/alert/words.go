@@ -57,7 +57,7 @@ var wordsOf = map[Kind]words{
 	NewGaps: {
 		lang.T("Gaps to review: {count}", "Écarts à examiner\u00a0: {count}"),
 		lang.T("Pokea’s books and a provider’s disagree. Accept or dismiss each gap.",
-			"Les comptes de Pokea et ceux d’un fournisseur diffèrent. Acceptez ou ignorez chaque écart."),
+			"Les comptes de Pokea et ceux d’un fournisseur diffèrent. Acceptez chaque écart, ou classez-le sans suite."),
 		lang.T("No gap is left to review", "Il ne reste aucun écart à examiner"),
 	},
 	QuotaNear: {

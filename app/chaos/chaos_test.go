@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -174,7 +175,7 @@ func TestWithRedisDownCallbacksAreTakenAndOnlyTheSweepDeliversThem(t *testing.T)
 	apptest.Equal(t, "acknowledged", count.acknowledged.Load(), count.sent.Load())
 
 	const watch = 2 * time.Second
-	all := append(c.ingress, c.workers...)
+	all := slices.Concat(c.ingress, c.workers)
 	var used time.Duration
 	for _, sign := range []time.Duration{-1, 1} {
 		for _, p := range all {

@@ -48,12 +48,12 @@ func newCluster(t *testing.T, env ...string) *cluster {
 	if _, err := exec.LookPath("redis-server"); err != nil && !services.InCI() {
 		t.Skip("Redis is not installed: the fault suite is skipped.")
 	}
-	dir, err := os.MkdirTemp("", "pokea-chaos") // PostgreSQL's account cannot enter t.TempDir.
+	dir, err := os.MkdirTemp("", "pokea-chaos") //nolint:usetesting // PostgreSQL's account cannot enter t.TempDir.
 	apptest.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	c, key := &cluster{t: t, dir: dir}, secret.NewKey()
+	c, key := &cluster{t: t, dir: dir, env: env}, secret.NewKey()
 	databaseURL, redisURL := c.startPostgres(), c.startRedis()
-	c.env = append(env, "DATABASE_URL="+databaseURL, "REDIS_URL="+redisURL, "POKEA_SECRET_KEY="+base64.StdEncoding.EncodeToString(key[:]),
+	c.env = append(c.env, "DATABASE_URL="+databaseURL, "REDIS_URL="+redisURL, "POKEA_SECRET_KEY="+base64.StdEncoding.EncodeToString(key[:]),
 		"POKEA_ALLOW_NETWORKS=127.0.0.1", "POKEA_TRUSTED_PROXIES=127.0.0.1")
 	for range 2 {
 		c.ingress, c.workers = append(c.ingress, c.startPokea("web,ingress")), append(c.workers, c.startPokea("worker"))

@@ -112,8 +112,8 @@ func manage(p *process) *process {
 	p.t.Cleanup(func() {
 		p.kill()
 		for _, sign := range []string{"DATA RACE", "panic", "could not be applied"} {
-			if text := p.log.String(); strings.Contains(text, sign) {
-				p.t.Errorf("%s logged: %.3000s", p.cmd.Args[0], text[strings.Index(text, sign):])
+			if _, rest, found := strings.Cut(p.log.String(), sign); found {
+				p.t.Errorf("%s logged: %s%.3000s", p.cmd.Args[0], sign, rest)
 			}
 		}
 	})

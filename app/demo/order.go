@@ -71,9 +71,11 @@ func (p *plan) order(shop *shop, at time.Time) {
 func (p *plan) draft(shop *shop, till *connection.Connection, at time.Time) *order {
 	p.orders++
 	price := payment.Money{Minor: (1 + int64(p.around(float64(shop.basket), 0.5))/shop.round) * shop.round, Currency: till.Account.Currency}
+	example := payment.ExamplePhone(shop.country)
+	phone := example[:len(example)-3] + payment.Phone(fmt.Sprintf("%03d", p.orders*37%1000))
 	o := &order{till: till, sale: till.Provider.Fake().Open(provider.Sale{
 		Serial: simulate.NewSerial(), Reference: fmt.Sprintf("WEB-%d", 10_000+p.orders), Price: price, Amount: price,
-		Phone: payment.ExamplePhone(shop.country), Status: payment.Succeeded, At: at.UTC().Truncate(time.Second),
+		Phone: phone, Status: payment.Succeeded, At: at.UTC().Truncate(time.Second),
 	})}
 	if _, lists := till.Lister(); !lists {
 		p.unlisted = append(p.unlisted, o)

@@ -113,7 +113,7 @@ func About(p *payment.Payment, found payment.Gap, now time.Time) *Gap {
 // A Filter narrows a list of gaps. A zero field lets everything through, but State defaults to [Open].
 type Filter struct {
 	State         State
-	Kind          payment.GapKind
+	Kind, NotKind payment.GapKind
 	Connection    payment.ConnectionID
 	Source        Source
 	Provider      payment.ProviderID
@@ -130,7 +130,7 @@ func (s *Store) List(ctx context.Context, scope payment.Scope, f Filter, paging 
 	err = database.Where(s.DB.In(ctx).Where("tenant_id = ? AND live = ? AND state = ?", scope.Tenant, scope.Live, cmp.Or(f.State, Open)),
 		database.If("id < ?", after), database.If("kind = ?", f.Kind), database.If("connection_id = ?", f.Connection),
 		database.If("connection_id IN (SELECT id FROM connections WHERE tenant_id = gaps.tenant_id AND provider = ?)", f.Provider),
-		database.If("source = ?", f.Source), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To),
+		database.If("kind <> ?", f.NotKind), database.If("source = ?", f.Source), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To),
 	).Order("id DESC").Limit(paging.Fetch()).Find(&rows).Error
 	if err != nil {
 		return database.Page[Gap]{}, fmt.Errorf("load gaps: %w", err)

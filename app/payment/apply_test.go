@@ -8,8 +8,8 @@ import (
 	"github.com/pokea-gateway/pokea/app/payment"
 )
 
-func queried(id payment.TransactionID, status payment.Status) payment.Observation {
-	return payment.Observation{Facts: payment.Facts{TransactionID: id}, Status: status, Proof: payment.ByProviderAPI, Source: payment.FromPoll}
+func queried(id payment.TransactionID) payment.Observation {
+	return payment.Observation{Facts: payment.Facts{TransactionID: id}, Status: payment.Succeeded, Proof: payment.ByProviderAPI, Source: payment.FromPoll}
 }
 
 func confirmed(receipt payment.Receipt, reference string) payment.Observation {
@@ -91,18 +91,18 @@ func TestWhatEachStoryAnnounces(t *testing.T) {
 			gaps: gaps{{Kind: payment.GapPossibleDuplicate, Amount: price}},
 		},
 		"a receipt is linked to the one push that it can be": {
-			twins: true, steps: []step{registered, observe(confirmed("R1", "ORDER 1")), observe(queried("T1", payment.Succeeded))}, events: events{succeeded},
+			twins: true, steps: []step{registered, observe(confirmed("R1", "ORDER 1")), observe(queried("T1"))}, events: events{succeeded},
 		},
 		"a receipt waits only so long for a pending push": {
 			twins: true, steps: []step{registered, observe(confirmed("R1", ""))}, events: events{expired, succeeded},
 		},
 		"a wrong link is parted by the callback": {
-			twins: true, steps: []step{registered, observe(queried("T1", payment.Succeeded)), observe(confirmed("R2", "")), observe(paid("T1", "R1"))},
+			twins: true, steps: []step{registered, observe(queried("T1")), observe(confirmed("R2", "")), observe(paid("T1", "R1"))},
 			events: events{succeeded, updated, updated, succeeded},
 		},
 		"a receipt that could be either of two pushes is held back": {
 			twins: true, steps: []step{
-				registered, register("T2", "order-2", price), observe(queried("T1", payment.Succeeded)), observe(queried("T2", payment.Succeeded)),
+				registered, register("T2", "order-2", price), observe(queried("T1")), observe(queried("T2")),
 				observe(confirmed("R1", "")),
 			},
 			events: events{succeeded, succeeded}, gaps: gaps{{Kind: payment.GapPossibleDuplicate, Amount: price}},

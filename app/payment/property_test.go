@@ -121,7 +121,7 @@ func TestTwinsNeverMakeMoreSuccessesThanPaymentsNorLoseOneSilently(t *testing.T)
 			everyCallback = everyCallback && ways&4 != 0
 			happenings = append(happenings, happening{fmt.Sprint("register ", i), register(push, reference, francs(5000))})
 			for bit, way := range []happening{
-				{fmt.Sprint("query ", i), observe(queried(push, payment.Succeeded))},
+				{fmt.Sprint("query ", i), observe(queried(push))},
 				{fmt.Sprint("confirmation ", i), observe(confirmed(receipt, reference))},
 				{fmt.Sprint("callback ", i), observe(paid(push, receipt))},
 			} {

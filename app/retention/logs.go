@@ -64,12 +64,15 @@ var connectionRows = []expiry{
 	{"books", `connection_id = $1 AND upper(covered) < $2 AND source <> $1 AND NOT EXISTS (SELECT FROM runs WHERE id = source OFFSET 0)`},
 }
 
-func (s *Service) purgeRows(ctx context.Context, c payment.ConnectionID, before time.Time) error {
-	for _, e := range connectionRows {
+// tenantRows are too.
+var tenantRows = []expiry{{"audit_entries", `tenant_id = $1 AND at < $2`}}
+
+func (s *Service) purgeRows(ctx context.Context, expiries []expiry, owner uuid.UUID, before time.Time) error {
+	for _, e := range expiries {
 		query := fmt.Sprintf(`WITH gone AS (DELETE FROM %s WHERE ctid = ANY(ARRAY(SELECT ctid FROM %[1]s WHERE %s LIMIT $3)) RETURNING true)
 			SELECT count(*) = $3 FROM gone`, e.table, e.where)
 		err := s.inBatches(ctx, func() (more bool, err error) {
-			err = s.scanOne(ctx, []any{&more}, query, c, before, rowBatch)
+			err = s.scanOne(ctx, []any{&more}, query, owner, before, rowBatch)
 			return more, err
 		})
 		if err != nil {

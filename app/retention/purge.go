@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
@@ -65,13 +67,16 @@ func (s *Service) purgeTenant(ctx context.Context, tenant payment.TenantID, now 
 			return err
 		}
 		for _, c := range connections {
-			if err := errors.Join(s.purgeCallbacks(ctx, c, logs), s.purgePayments(ctx, scope, c, books), s.purgeRows(ctx, c, books)); err != nil {
+			if err := errors.Join(s.purgeCallbacks(ctx, c, logs), s.purgePayments(ctx, scope, c, books), s.purgeRows(ctx, connectionRows, uuid.UUID(c), books)); err != nil {
 				return err
 			}
 		}
 		if err := s.purgeNotices(ctx, scope, books); err != nil {
 			return err
 		}
+	}
+	if err := s.purgeRows(ctx, tenantRows, uuid.UUID(tenant), books); err != nil {
+		return err
 	}
 	return s.DB.In(ctx).Exec(`INSERT INTO retentions VALUES (?, ?, ?, ?) ON CONFLICT (tenant_id) DO UPDATE SET purged_at = excluded.purged_at`,
 		tenant, policy.LogDays, policy.Months, now).Error

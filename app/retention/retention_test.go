@@ -60,6 +60,7 @@ func TestLogsGoAfter90DaysAndPaymentsAfter13MonthsUnlessLengthened(t *testing.T)
 		apptest.Equal(t, fmt.Sprint("lengthened ", step), rows(long), step.long)
 	}
 	apptest.Equal(t, "attempts left behind", gw.Count(`SELECT count(*) FROM attempts`), 0)
+	apptest.Equal(t, "audit entries left behind", gw.Count(`SELECT count(*) FROM audit_entries`), 0)
 	wave.Notify(sale).Want(http.StatusOK)
 	apptest.Equal(t, "an id that is free again", len(usual.Feed()), 1)
 }
