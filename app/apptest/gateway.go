@@ -35,6 +35,10 @@ type Gateway struct {
 // An Option changes a Gateway's options before it starts.
 type Option func(*server.Options)
 
+// Scheduled has hourly and daily runs fall due as the clock moves. Other tests do without them: they call the fake
+// providers at moments that no test controls.
+func Scheduled(o *server.Options) { o.Without = nil }
+
 // New starts a Gateway with every role. Loopback is both an allowed network and a trusted proxy.
 func New(tb testing.TB, options ...Option) *Gateway {
 	tb.Helper()
@@ -46,7 +50,7 @@ func New(tb testing.TB, options ...Option) *Gateway {
 			AllowNetworks: loopback, TrustedProxies: loopback,
 		},
 		Log: slog.New(slog.NewJSONHandler(g.Logs, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Now: g.Clock.Now, Sweep: 100 * time.Millisecond, Patience: Patience,
+		Now: g.Clock.Now, Sweep: 100 * time.Millisecond, Patience: Patience, Without: []string{"reconciliation"},
 	}
 	for _, option := range options {
 		option(&g.Options)

@@ -77,7 +77,7 @@ type site struct {
 
 func newSite(b *testing.B, results *table) *site {
 	s := &site{b: b, results: results}
-	s.Gateway = apptest.New(b, func(o *server.Options) {
+	s.Gateway = apptest.New(b, apptest.Scheduled, func(o *server.Options) {
 		o.Now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
 		o.Sweep, o.Log = worker.DefaultSweep, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 		o.DatabaseURL = strings.Replace(o.DatabaseURL, "pool_max_conns=8", "pool_max_conns=16", 1)

@@ -75,8 +75,8 @@ func TestRefusalsAreToldFromOutages(t *testing.T) {
 	if !errors.Is(database.Found(missing), fault.ErrNotFound) || !errors.Is(database.Changed(db.Gorm.Exec(`DELETE FROM data_keys`)), fault.ErrNotFound) {
 		t.Error("a missing row is not reported as one")
 	}
-	twice := db.Gorm.Exec(`INSERT INTO data_keys (sealed) VALUES ('a'), ('a')`).Error
-	if !database.Violates(twice, "data_keys_pkey") || database.Violates(twice, "another") {
+	twice := db.Gorm.Exec(`INSERT INTO turns (name, due_at) VALUES ('a', now()), ('a', now())`).Error
+	if !database.Violates(twice, "turns_pkey") || database.Violates(twice, "another") {
 		t.Errorf("%v is not placed", twice)
 	}
 	for _, err := range []error{nil, missing, twice} {

@@ -29,6 +29,8 @@ type Options struct {
 	Now      func() time.Time
 	Sweep    time.Duration
 	Patience time.Duration
+	// Without names chores that are not to run.
+	Without []string
 }
 
 // A Server is one process's services.

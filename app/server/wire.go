@@ -64,6 +64,9 @@ func (s *Server) wire(box *secret.Box) error {
 	}
 	s.wireBooks()
 	s.wirePeople()
+	for _, name := range o.Without {
+		delete(s.chores, name)
+	}
 	return nil
 }
 
