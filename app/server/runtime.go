@@ -9,7 +9,7 @@ import (
 // Go's default pace collecting it takes a seventh of the CPU. The limit keeps that slack within a 512 MB container.
 func TuneRuntime() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
+		debug.SetGCPercent(150)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(384 << 20)
