@@ -33,7 +33,9 @@ type account struct {
 
 // gateway returns a Gateway that finds queued runs quickly.
 func gateway(tb testing.TB) *apptest.Gateway {
-	return apptest.New(tb, apptest.Scheduled, func(o *server.Options) { o.Sweep = 40 * time.Millisecond })
+	return apptest.New(tb, func(o *server.Options) {
+		o.Sweep, o.Without = 40*time.Millisecond, []string{"retention"} // which would race with this package's own purge
+	})
 }
 
 func connect(tb testing.TB, g *apptest.Gateway, country, providerID string, settings ...provider.Settings) account {
