@@ -1,5 +1,5 @@
 PREFIX ?= /usr/local
-LINT_VERSION := 2.12.2
+LINT_VERSION := 2.16.0
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
 PACKAGES ?= ./...
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -51,8 +51,7 @@ install: build ## Copy both programs to PREFIX/bin (/usr/local by default)
 dist: ## Write archives for Linux and macOS, and Debian packages, to dist/ (TARGETS=linux/amd64 picks some)
 	sh deploy/dist.sh $(TARGETS)
 
-# conda-forge's build saves two minutes of compiling.
+# It is built here, since it reads no Go newer than the one that built it.
 .tools/$(LINT_VERSION)/bin/golangci-lint:
 	@echo "Installing golangci-lint $(LINT_VERSION), once"
-	micromamba create -q -y -p "$(CURDIR)/.tools/$(LINT_VERSION)" -c conda-forge golangci-lint=$(LINT_VERSION) 2>/dev/null || \
-		GOFLAGS= GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+	GOFLAGS= GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

@@ -1,5 +1,5 @@
 # From the top of the repository: docker build -f deploy/Dockerfile -t pokea .
-FROM golang:1.26-trixie AS build
+FROM golang:1.27-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -77,6 +77,12 @@ func Open(ctx context.Context, url string) (*DB, error) {
 // In returns GORM bound to a context.
 func (db *DB) In(ctx context.Context) *gorm.DB { return db.Gorm.WithContext(ctx) }
 
+// Uninterrupted returns the context for a statement that takes or gives back a lease. A cancelled statement may still
+// commit, which would leave a lease that nobody knows they hold, and the work waiting until it runs out.
+func Uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+}
+
 // Close waits for queries under way, then closes the pool.
 func (db *DB) Close() {
 	if sql, err := db.Gorm.DB(); err == nil {

@@ -5,12 +5,13 @@
 package id
 
 import (
+	"database/sql"
 	"database/sql/driver"
 	"encoding/hex"
 	"fmt"
 	"strings"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
@@ -21,7 +22,7 @@ type Type interface{ Prefix() string }
 type ID[T Type] [16]byte
 
 // New returns a fresh ID. The type is inferred from the ID wanted: id.New[payment.ID]().
-func New[I ~[16]byte]() I { return I(uuid.Must(uuid.NewV7())) }
+func New[I ~[16]byte]() I { return I(uuid.NewV7()) }
 
 // IsZero reports whether i names no record.
 func (i ID[T]) IsZero() bool { return i == ID[T]{} }
@@ -76,8 +77,10 @@ func (i ID[T]) Value() (driver.Value, error) {
 
 // Scan implements sql.Scanner.
 func (i *ID[T]) Scan(src any) error {
-	*i = ID[T]{}
-	return (*uuid.UUID)(i).Scan(src)
+	var read sql.Null[uuid.UUID]
+	err := read.Scan(src)
+	*i = ID[T](read.V)
+	return err
 }
 
 // UUIDValue lets pgx send the ID in binary.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"uuid"
 
-	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"github.com/pokea-gateway/pokea/app/database"

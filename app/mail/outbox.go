@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	gomail "github.com/wneessen/go-mail"
+
+	"github.com/pokea-gateway/pokea/app/database"
 )
 
 // A failed mail is tried again after 30 s, then twice as late each time up to an hour, for three days.
@@ -31,10 +33,12 @@ type queued struct {
 func (s *Sender) SendDue(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var next queued
-		claim := s.DB.In(ctx).Raw(`UPDATE outbox SET attempts = attempts + 1, leased_until = now() + ? * interval '1 second'
+		claiming, cancel := database.Uninterrupted(ctx)
+		claim := s.DB.In(claiming).Raw(`UPDATE outbox SET attempts = attempts + 1, leased_until = now() + ? * interval '1 second'
 			WHERE id = (SELECT id FROM outbox WHERE can_wait IN (false, true) AND due_at <= ? AND leased_until < now()
 				ORDER BY can_wait, due_at, id LIMIT 1 FOR UPDATE SKIP LOCKED)
 			RETURNING id, sealed, attempts, created_at`, lease.Seconds(), s.Now()).Scan(&next)
+		cancel()
 		if claim.Error != nil || claim.RowsAffected == 0 {
 			return claim.Error
 		}

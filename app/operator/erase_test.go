@@ -9,8 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
 	"github.com/pokea-gateway/pokea/app/fault"

@@ -32,6 +32,11 @@ RETURNING p.payment_id, p.since, p.due_at, p.prompts, first - now(), refused, ro
 func (s *Service) claim(ctx context.Context, c *connection.Connection, limit int) (jobs []*job, more bool, err error) {
 	var room int
 	pace := paceOf(c)
+	if err := ctx.Err(); err != nil {
+		return nil, false, err
+	}
+	ctx, cancel := database.Uninterrupted(ctx)
+	defer cancel()
 	err = s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
 		sql.Queue(`SET LOCAL synchronous_commit = off`) // A lease lost in a crash only has the provider asked again.
 		sql.Queue(`INSERT INTO provider_sessions (connection_id) VALUES ($1) ON CONFLICT DO NOTHING`, c.ID)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/connection"
+	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/outbound"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
@@ -44,9 +45,11 @@ func (t *shared) Token(ctx context.Context, refused string, fetch func(context.C
 			return string(token), nil
 		}
 		// The turn is won only if the token is still the one just found wanting.
-		won, err := s.DB.Pool.Exec(ctx, `INSERT INTO provider_sessions AS s (connection_id, fetching_until) VALUES ($1, now() + $3)
+		taking, cancel := database.Uninterrupted(ctx)
+		won, err := s.DB.Pool.Exec(taking, `INSERT INTO provider_sessions AS s (connection_id, fetching_until) VALUES ($1, now() + $3)
 			ON CONFLICT (connection_id) DO UPDATE SET fetching_until = excluded.fetching_until
 			WHERE (s.fetching_until > now()) IS NOT TRUE AND s.token IS NOT DISTINCT FROM $2`, c.ID, sealed, fetchLease)
+		cancel()
 		if err != nil {
 			return "", fmt.Errorf("take the turn to get a token: %w", err)
 		}
@@ -68,7 +71,9 @@ func (t *shared) renew(ctx context.Context, owner []byte, fetch func(context.Con
 	}
 	// It is given up a little early, so that it does not expire on the way.
 	expires := s.Now().Add(token.Lifetime - min(token.Lifetime/10, time.Minute))
-	_, err := s.DB.Pool.Exec(context.WithoutCancel(ctx), `UPDATE provider_sessions
+	releasing, cancel := database.Uninterrupted(ctx)
+	defer cancel()
+	_, err := s.DB.Pool.Exec(releasing, `UPDATE provider_sessions
 		SET token = $2, token_for = $3, token_expires_at = $4, fetching_until = NULL WHERE connection_id = $1`, c.ID, sealed, owner, expires)
 	if failure == nil && err != nil {
 		return "", fmt.Errorf("keep the token: %w", err)

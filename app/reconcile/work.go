@@ -47,10 +47,7 @@ func (s *Service) work(ctx context.Context, statements bool, limit int) (err err
 	for {
 		if active < limit && err == nil {
 			var run Run
-			err = s.DB.In(ctx).Raw(claimSQL, lease, statements, !large, largeFile).Scan(&run).Error
-			if database.Violates(err, "runs_one_at_a_time") {
-				err = nil
-			} else if err == nil && !run.ID.IsZero() {
+			if run, err = s.claim(ctx, statements, !large); err == nil && !run.ID.IsZero() {
 				active, large = active+1, large || run.Size >= largeFile
 				go func() {
 					s.perform(ctx, &run)
@@ -70,6 +67,20 @@ func (s *Service) work(ctx context.Context, statements bool, limit int) (err err
 	}
 }
 
+// claim leases the next run. It returns the zero Run when there is none.
+func (s *Service) claim(ctx context.Context, statements, large bool) (run Run, err error) {
+	if err := ctx.Err(); err != nil {
+		return run, err
+	}
+	ctx, cancel := database.Uninterrupted(ctx)
+	defer cancel()
+	err = s.DB.In(ctx).Raw(claimSQL, lease, statements, large, largeFile).Scan(&run).Error
+	if database.Violates(err, "runs_one_at_a_time") {
+		return Run{}, nil
+	}
+	return run, err
+}
+
 // held selects a run while its lease is still this worker's.
 func (s *Service) held(ctx context.Context, run *Run) *gorm.DB {
 	return s.DB.In(ctx).Model(&Run{}).Where("id = ? AND state = 'running' AND attempts = ?", run.ID, run.Attempts)
@@ -83,7 +94,7 @@ func (s *Service) perform(ctx context.Context, run *Run) {
 	go s.keepLease(working, stop, Run{ID: run.ID, Attempts: run.Attempts})
 	err := s.attempt(working, run)
 
-	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	ending, cancel := database.Uninterrupted(ctx)
 	defer cancel()
 	switch {
 	case err == nil:

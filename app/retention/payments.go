@@ -3,8 +3,8 @@ package retention
 import (
 	"context"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pokea-gateway/pokea/app/database"

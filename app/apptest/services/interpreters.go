@@ -9,7 +9,7 @@ import (
 
 // interpreters are what the sample receivers and the manual's commands run on.
 var interpreters = []program{
-	{[]string{"node"}, "Node.js is not installed (apt install nodejs npm): its receiver is not tested."},
+	{[]string{"node"}, "Node.js 26 is not installed: its receiver is not tested."},
 	{[]string{"php"}, "PHP is not installed (apt install php-cli php-sqlite3): its receiver is not tested."},
 	{[]string{"python3"}, "Python is not installed (apt install python3): its receiver and the manual's commands are not tested."},
 	{[]string{"sqlite3"}, "sqlite3 is not installed (apt install sqlite3): two receivers and the manual's commands are not tested."},

@@ -1,4 +1,4 @@
-// Takes Pokea's events into PostgreSQL.
+// Takes Pokea's events into PostgreSQL, on Node.js 26.
 //
 //   npm install pg standardwebhooks
 //   POKEA_WEBHOOK_SECRET=whsec_... POKEA_MODE=test SHOP_DATABASE=postgres://... PORT=3000 node receiver.mjs
