@@ -74,8 +74,8 @@ func (s *Store) Invite(ctx context.Context, by Actor, n NewInvitation) (link str
 func (s *Store) invite(tx *gorm.DB, by Actor, email string, role Role, places ...Place) (link string, err error) {
 	token, organisation := rand.Text(), places[0].Organisation
 	row := invitationRow{
-		Invitation: Invitation{Email: email, Role: role, Inviter: by.Name, ExpiresAt: s.now().Add(InvitationLife)},
-		Hash:       digest(token), UserID: by.User, KeyID: by.Key,
+		Email: email, Role: role, Inviter: by.Name, ExpiresAt: s.now().Add(InvitationLife),
+		Hash: digest(token), UserID: by.User, KeyID: by.Key,
 	}
 	if err := s.limits.TakeIn(tx, invitationRate.For(limit.ID(organisation))); err != nil {
 		return "", err

@@ -75,7 +75,7 @@ func (s *Store) Register(ctx context.Context, n NewUser, join func(tx *gorm.DB, 
 	if err != nil {
 		return Session{}, err
 	}
-	user := userRow{User: User{ID: id.New[UserID](), Email: email, Language: n.Language, CreatedAt: s.now(), Verified: n.Verified}}
+	user := userRow{ID: id.New[UserID](), Email: email, Language: n.Language, CreatedAt: s.now(), Verified: n.Verified}
 	if user.PasswordHash, err = s.hasher.hash(ctx, n.Password); err != nil {
 		return Session{}, err
 	}

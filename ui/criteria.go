@@ -26,8 +26,8 @@ func (r *request) criterion(name, label string) criterion {
 
 func (r *request) periodCriteria(read func(name string) string) []criterion {
 	return []criterion{
-		{field: field{Name: "from", Label: r.T("criteria.from"), Value: read("from"), Type: "date"}},
-		{field: field{Name: "to", Label: r.T("criteria.to"), Value: read("to"), Type: "date"}},
+		{Name: "from", Label: r.T("criteria.from"), Value: read("from"), Type: "date"},
+		{Name: "to", Label: r.T("criteria.to"), Value: read("to"), Type: "date"},
 	}
 }
 

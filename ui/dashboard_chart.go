@@ -2,8 +2,6 @@ package ui
 
 import (
 	"strconv"
-
-	"github.com/pokea-gateway/pokea/app/report"
 )
 
 // mostCharts bounds the currencies that get a chart of their own. The table has them all.
@@ -28,7 +26,7 @@ type bar struct {
 func (d *dashboard) chartsOf(r *request, name figureName) []chart {
 	if name != collectedFigure {
 		return []chart{d.chart(r, name, func(f shownFigure) int64 { return f.Count }, func(n int64) string {
-			return shownFigure{name: name, Figure: report.Figure{Count: n}}.counted(r)
+			return shownFigure{name: name, Count: n}.counted(r)
 		})}
 	}
 	var charts []chart

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -84,9 +85,7 @@ func (c control) attributes() templ.Attributes {
 	if c.Autocomplete != "" {
 		all["autocomplete"] = c.Autocomplete
 	}
-	for name, value := range c.Attrs {
-		all[name] = value
-	}
+	maps.Copy(all, c.Attrs)
 	return all
 }
 

@@ -59,7 +59,7 @@ func otherSuccess(r *request, p *payment.Payment) (found *payment.Payment, err e
 	if p.Paid() || p.Kind != payment.KindPayment || reference == "" {
 		return found, nil
 	}
-	filter := ledger.Filter{Search: ledger.Search{Text: reference}, Kind: payment.KindPayment, Status: payment.Succeeded}
+	filter := ledger.Filter{Text: reference, Kind: payment.KindPayment, Status: payment.Succeeded}
 	page, err := r.Ledger.Payments(r.ctx, r.Scope, filter, database.Paging{Limit: pageSize})
 	if i := slices.IndexFunc(page.Data, func(other payment.Payment) bool { return other.OrderReference() == reference }); i >= 0 {
 		found = &page.Data[i]

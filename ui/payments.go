@@ -57,8 +57,8 @@ func readPaymentFilter(r *request) (list *paymentList, err error) {
 		return list, err
 	}
 	list.filter = ledger.Filter{
-		Search: ledger.Search{Text: r.query("q"), Country: r.Shop.Country, Currency: r.Shop.Currency},
-		Kind:   payment.Kind(r.code("kind")), Status: payment.Status(r.code("status")), Figure: ledger.Figure(r.code("figure")),
+		Text: r.query("q"), Country: r.Shop.Country, Currency: r.Shop.Currency,
+		Kind: payment.Kind(r.code("kind")), Status: payment.Status(r.code("status")), Figure: ledger.Figure(r.code("figure")),
 		Provider: payment.ProviderID(r.code("provider")), Connection: id.Parse[payment.ConnectionID](r.code("connection")),
 	}
 	list.filter.Period, err = period.Parse(r.query("from"), r.query("to"), r.Shop.Zone())

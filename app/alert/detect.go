@@ -109,7 +109,7 @@ func (s *Service) detect(ctx context.Context, now time.Time) (found []trouble, e
 }
 
 func (s *Service) scan(kind Kind, row pgx.CollectableRow) (trouble, error) {
-	t := trouble{Alert: Alert{Kind: kind}}
+	t := trouble{Kind: kind}
 	var from payment.ProviderID
 	err := row.Scan(&t.TenantID, &t.Live, &t.ConnectionID, &t.EndpointID, &t.Subject, &from, &t.Cause, &t.Count, &t.NewestAt, &t.raises)
 	t.Count = min(t.Count, MaxCount)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest/services"
-	"github.com/pokea-gateway/pokea/app/config"
 	"github.com/pokea-gateway/pokea/app/secret"
 	"github.com/pokea-gateway/pokea/app/server"
 )
@@ -45,10 +44,8 @@ func New(tb testing.TB, options ...Option) *Gateway {
 	loopback := []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	g := &Gateway{tb: tb, Clock: &Clock{}, Logs: newLogs(tb)}
 	g.Options = server.Options{
-		Config: config.Config{
-			Addr: "127.0.0.1:0", DatabaseURL: services.Database(tb), RedisURL: services.Redis(tb), SecretKey: new(secret.NewKey()),
-			AllowNetworks: loopback, TrustedProxies: loopback,
-		},
+		Addr: "127.0.0.1:0", DatabaseURL: services.Database(tb), RedisURL: services.Redis(tb), SecretKey: new(secret.NewKey()),
+		AllowNetworks: loopback, TrustedProxies: loopback,
 		Log: slog.New(slog.NewJSONHandler(g.Logs, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Now: g.Clock.Now, Sweep: 100 * time.Millisecond, Patience: Patience, Without: []string{"reconciliation"},
 	}

@@ -110,7 +110,7 @@ func (v *Visitor) Upload(path, field, filename string, content []byte) Page {
 // Send makes any request, from any goroutine.
 func (v *Visitor) Send(method, path, contentType string, body io.Reader) Page {
 	v.tb.Helper()
-	page := Page{Response: Response{tb: v.tb}, visitor: v}
+	page := Page{tb: v.tb, visitor: v}
 	request, err := http.NewRequest(method, v.URL+path, body)
 	if err != nil {
 		v.tb.Error(err)

@@ -17,7 +17,6 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/apptest"
 	"github.com/pokea-gateway/pokea/app/apptest/services"
-	"github.com/pokea-gateway/pokea/app/config"
 	"github.com/pokea-gateway/pokea/app/local/postgres"
 	"github.com/pokea-gateway/pokea/app/secret"
 	"github.com/pokea-gateway/pokea/app/server"
@@ -59,7 +58,7 @@ func newCluster(t *testing.T, env ...string) *cluster {
 		c.ingress, c.workers = append(c.ingress, c.startPokea("web,ingress")), append(c.workers, c.startPokea("worker"))
 	}
 	c.admin, err = server.Open(t.Context(), server.Options{
-		Config: config.Config{DatabaseURL: databaseURL, RedisURL: redisURL, SecretKey: &key}, Log: slog.New(slog.DiscardHandler),
+		DatabaseURL: databaseURL, RedisURL: redisURL, SecretKey: &key, Log: slog.New(slog.DiscardHandler),
 	})
 	apptest.Must(t, err)
 	t.Cleanup(c.admin.Close)

@@ -45,7 +45,7 @@ func (s *stage) happen(status payment.Status, transactions ...string) {
 	all := make([]payment.Observation, len(transactions))
 	for i, id := range transactions {
 		all[i] = payment.Observation{
-			Kind: payment.KindPayment, Facts: payment.Facts{TransactionID: payment.TransactionID(id)}, Status: status, Proof: payment.BySignature,
+			Kind: payment.KindPayment, TransactionID: payment.TransactionID(id), Status: status, Proof: payment.BySignature,
 		}
 	}
 	apptest.Must(s.t, s.Gateway.Ledger.Update(s.t.Context(), s.account.Book(), all, func(_ *ledger.Tx, book *payment.Book) error {

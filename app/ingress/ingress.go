@@ -82,9 +82,9 @@ type entry struct {
 
 // read decides what a request is. If released, a person vouches for it in place of the look-up that it waited for.
 func (s *Service) read(c *connection.Connection, request *provider.Callback, record ledger.Callback, released bool) *entry {
-	e := &entry{Entry: ledger.Entry{Connection: c.Book(), Callback: ledger.Callback{
+	e := &entry{Connection: c.Book(), Callback: ledger.Callback{
 		ID: record.ID, ConnectionID: c.ID, TenantID: c.Scope.Tenant, Live: c.Scope.Live, ReceivedAt: record.ReceivedAt, Duplicate: record.Duplicate,
-	}}}
+	}}
 	callback := &e.Callback
 	reading, proof, err := s.translate(c, request, released)
 	callback.Type = payment.CleanText(reading.Type)

@@ -86,7 +86,7 @@ func (l *Ledger) Update(ctx context.Context, c payment.Connection, ahead []payme
 }
 
 func (l *Ledger) transact(ctx context.Context, work func(*Tx) error) error {
-	tx := &Tx{ctx: ctx, Commit: Commit{Now: l.Now().UTC().Truncate(time.Microsecond)}}
+	tx := &Tx{ctx: ctx, Now: l.Now().UTC().Truncate(time.Microsecond)}
 	err := l.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
 		tx.SQL = sql
 		err := work(tx)

@@ -9,7 +9,7 @@ import (
 )
 
 func queried(id payment.TransactionID) payment.Observation {
-	return payment.Observation{Facts: payment.Facts{TransactionID: id}, Status: payment.Succeeded, Proof: payment.ByProviderAPI, Source: payment.FromPoll}
+	return payment.Observation{TransactionID: id, Status: payment.Succeeded, Proof: payment.ByProviderAPI, Source: payment.FromPoll}
 }
 
 func confirmed(receipt payment.Receipt, reference string) payment.Observation {
@@ -20,7 +20,7 @@ func confirmed(receipt payment.Receipt, reference string) payment.Observation {
 
 func paid(id payment.TransactionID, receipt payment.Receipt) payment.Observation {
 	return payment.Observation{
-		Facts:  payment.Facts{TransactionID: id, Receipt: receipt, Amount: francs(5000), PaidAt: start},
+		TransactionID: id, Receipt: receipt, Amount: francs(5000), PaidAt: start,
 		Status: payment.Succeeded, Proof: payment.BySignature, Source: payment.FromCallback,
 	}
 }

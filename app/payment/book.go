@@ -117,10 +117,9 @@ func (b *Book) open(stored Payment) *page {
 }
 
 func (b *Book) create(kind Kind) *page {
-	return b.add(&page{changed: true, Payment: Payment{
+	return b.add(&page{changed: true,
 		ID: id.New[ID](), Scope: b.connection.Scope, Connection: b.connection.ID, Provider: b.connection.Provider,
-		Kind: kind, CreatedAt: b.now, Status: Pending,
-	}})
+		Kind: kind, CreatedAt: b.now, Status: Pending})
 }
 
 func (b *Book) add(p *page) *page {

@@ -58,7 +58,7 @@ func observe(o payment.Observation) step {
 
 func register(transaction payment.TransactionID, reference string, price payment.Money) step {
 	return func(book *payment.Book) {
-		ids := payment.Observation{Kind: payment.KindPayment, Facts: payment.Facts{TransactionID: transaction, Reference: reference}}
+		ids := payment.Observation{Kind: payment.KindPayment, TransactionID: transaction, Reference: reference}
 		terms := payment.Registration{Reference: reference, Price: price, At: start, Deadline: start.Add(time.Hour), Terms: reference + price.String()}
 		if _, err := book.Register(&ids, terms); err != nil {
 			panic(err)

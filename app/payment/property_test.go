@@ -56,10 +56,10 @@ func TestAnyOrderAndRepetitionMakesAtMostOneSuccessAndMissesNone(t *testing.T) {
 		proven := map[payment.Status]bool{}
 		for range rapid.IntRange(1, 6).Draw(t, "observations") {
 			o := payment.Observation{
-				Facts:  payment.Facts{TransactionID: "T1"},
-				Status: rapid.SampledFrom(statuses).Draw(t, "status"),
-				Proof:  rapid.SampledFrom([]payment.Proof{payment.Unproven, payment.BySignature, payment.ByProviderAPI}).Draw(t, "proof"),
-				Source: rapid.SampledFrom([]payment.Source{payment.FromCallback, payment.FromPoll, payment.FromListing}).Draw(t, "source"),
+				TransactionID: "T1",
+				Status:        rapid.SampledFrom(statuses).Draw(t, "status"),
+				Proof:         rapid.SampledFrom([]payment.Proof{payment.Unproven, payment.BySignature, payment.ByProviderAPI}).Draw(t, "proof"),
+				Source:        rapid.SampledFrom([]payment.Source{payment.FromCallback, payment.FromPoll, payment.FromListing}).Draw(t, "source"),
 			}
 			if rapid.Bool().Draw(t, "has a receipt") {
 				o.Receipt = "R1"

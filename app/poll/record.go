@@ -54,7 +54,7 @@ func receiptTaken(book *payment.Book, o *payment.Observation) bool {
 	if o.TransactionID == "" || o.Receipt == "" {
 		return false
 	}
-	holders := book.Find(&payment.Observation{Kind: o.Kind, Facts: payment.Facts{Receipt: o.Receipt}})
+	holders := book.Find(&payment.Observation{Kind: o.Kind, Receipt: o.Receipt})
 	return slices.ContainsFunc(holders, func(p payment.Payment) bool {
 		return p.TransactionID != "" && p.TransactionID != o.TransactionID && string(p.TransactionID) != string(o.Receipt)
 	})

@@ -189,10 +189,9 @@ func (s sale) row() string {
 }
 
 func (s sale) seen(status payment.Status) payment.Observation {
-	return payment.Observation{Status: status, Facts: payment.Facts{
+	return payment.Observation{Status: status,
 		TransactionID: payment.TransactionID(s.id()), Receipt: payment.Receipt(fmt.Sprint("T_", s.n)),
-		Reference: fmt.Sprint("order-", s.n), Amount: francs(s.amount), PaidAt: s.at,
-	}}
+		Reference: fmt.Sprint("order-", s.n), Amount: francs(s.amount), PaidAt: s.at}
 }
 
 func (s sale) paid() payment.Observation { return s.seen(payment.Succeeded) }

@@ -53,7 +53,7 @@ func (in *intake) add(o payment.Observation, at time.Time) error {
 
 func (in *intake) queue(o payment.Observation, at time.Time) {
 	in.batch = append(in.batch, &line{
-		place:      place{at: at, key: keyOf(in.rules, &o), status: o.Status, source: in.source},
+		at: at, key: keyOf(in.rules, &o), status: o.Status, source: in.source,
 		connection: in.ID, says: o, gross: o.Amount, fee: o.Fee,
 	})
 }

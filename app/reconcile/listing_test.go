@@ -17,9 +17,8 @@ import (
 )
 
 func observed(s provider.Sale) payment.Observation {
-	return payment.Observation{Status: s.Status, Facts: payment.Facts{
-		TransactionID: s.TransactionID, Receipt: s.Receipt, Reference: s.Reference, Amount: s.Amount, PaidAt: s.At,
-	}}
+	return payment.Observation{Status: s.Status,
+		TransactionID: s.TransactionID, Receipt: s.Receipt, Reference: s.Reference, Amount: s.Amount, PaidAt: s.At}
 }
 
 // phantom returns a success that the provider's books do not have.
@@ -178,9 +177,8 @@ func TestListings(t *testing.T) {
 				}
 				_, _ = fmt.Fprintf(w, `{"status": true, "data": [%s], "meta": {"next": null}}`, data)
 			}))
-			a.learn(payment.Observation{Status: payment.Succeeded, Facts: payment.Facts{
-				TransactionID: "R5", Receipt: "5", Amount: payment.Money{Minor: 1000, Currency: "NGN"}, PaidAt: yesterday,
-			}})
+			a.learn(payment.Observation{Status: payment.Succeeded,
+				TransactionID: "R5", Receipt: "5", Amount: payment.Money{Minor: 1000, Currency: "NGN"}, PaidAt: yesterday})
 			apptest.Equal(t, "recovered", a.reconcile(yesterday, yesterday).Recovered, 4)
 			apptest.Equal(t, "the metadata", string(a.Shop.Search("R1")[0].Metadata), `{"cart":7}`)
 			apptest.Equal(t, "the day", a.tieOut(yesterday, yesterday), "whole: 5 for 5000 - ? - 0 = 5000")

@@ -37,7 +37,7 @@ const selectDisputes = `SELECT l.at, l.key, l.status, l.source, l.payment_id, l.
 
 func (a *audit) disputes(ctx context.Context, from string, args ...any) (found []*dispute, err error) {
 	scan := func(row pgx.CollectableRow) (*dispute, error) {
-		d := &dispute{line: line{connection: a.ID, atOdds: true}}
+		d := &dispute{connection: a.ID, atOdds: true}
 		var says []byte
 		if err := row.Scan(&d.at, &d.key, &d.status, &d.source, &d.payment, &says, &d.reversed, &d.paid, &d.raised); err != nil {
 			return nil, err

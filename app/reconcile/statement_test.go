@@ -174,9 +174,8 @@ func TestStatements(t *testing.T) {
 			a := connect(t, g, "KE", "mpesa", provider.Settings{"shortcode": "600123"})
 			a.startAt(sampleDay)
 			push := func(id string, shillings int64, clock time.Duration) payment.Observation {
-				return payment.Observation{Status: payment.Succeeded, Facts: payment.Facts{
-					TransactionID: payment.TransactionID(id), Amount: payment.Money{Minor: 100 * shillings, Currency: "KES"}, PaidAt: sampleDay.Add(clock - 3*time.Hour),
-				}}
+				return payment.Observation{Status: payment.Succeeded,
+					TransactionID: payment.TransactionID(id), Amount: payment.Money{Minor: 100 * shillings, Currency: "KES"}, PaidAt: sampleDay.Add(clock - 3*time.Hour)}
 			}
 			a.learn(push("ws_CO_1", 1500, 10*time.Hour+15*time.Minute), push("ws_CO_2", 99, 15*time.Hour))
 			a.mustImport(sample(t, "mpesa.xlsx"))

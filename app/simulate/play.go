@@ -114,7 +114,7 @@ func (s *Simulator) refuseTaken(ctx context.Context, c *connection.Connection, s
 		return err
 	}
 	return s.Ledger.Update(ctx, c.Book(), nil, func(_ *ledger.Tx, book *payment.Book) error {
-		if len(book.Find(&payment.Observation{Facts: payment.Facts{TransactionID: sale.TransactionID}})) > 0 {
+		if len(book.Find(&payment.Observation{TransactionID: sale.TransactionID})) > 0 {
 			return errReferenceTaken
 		}
 		return nil

@@ -52,7 +52,7 @@ func (Provider) Read(_ provider.Account, callback *provider.Callback, proof paym
 
 func (r result) observation() payment.Observation {
 	o := payment.Observation{
-		Facts:  payment.Facts{TransactionID: payment.TransactionID(r.ID), Receipt: payment.Receipt(r.AirtelMoneyID)},
+		TransactionID: payment.TransactionID(r.ID), Receipt: payment.Receipt(r.AirtelMoneyID),
 		Status: cmp.Or(outcomes[r.StatusCode], payment.Pending),
 	}
 	if o.Status == payment.Failed || o.Status == payment.Expired {

@@ -16,7 +16,7 @@ const key = "example-callback-key-not-real-01"
 var account = provider.Account{Currency: "UGX", Settings: provider.Settings{clientID: "id", clientSecret: "secret", privateKey: key}}
 
 func outcome(id payment.TransactionID, receipt payment.Receipt, status payment.Status, reason string) payment.Observation {
-	return payment.Observation{Facts: payment.Facts{TransactionID: id, Receipt: receipt}, Status: status, Reason: reason}
+	return payment.Observation{TransactionID: id, Receipt: receipt, Status: status, Reason: reason}
 }
 
 func receive(t *testing.T, body []byte) (*payment.Observation, error) {

@@ -76,7 +76,7 @@ func (Provider) LookUp(ctx context.Context, c *provider.Client, q provider.Query
 	if err := reply.Decode(&v); err != nil {
 		return provider.Answer{}, err
 	}
-	o := payment.Observation{Facts: payment.Facts{TransactionID: q.TransactionID, Reference: string(q.TransactionID)}, Status: v.status()}
+	o := payment.Observation{TransactionID: q.TransactionID, Reference: string(q.TransactionID), Status: v.status()}
 	words := strings.TrimSpace(string(v.Code + " " + v.Message))
 	switch {
 	case o.Status == "" && v.Code != "" && reply.Status == http.StatusNotFound:

@@ -43,7 +43,7 @@ func (Provider) Read(a provider.Account, c *provider.Callback, _ payment.Proof) 
 	if id == "" {
 		return provider.Reading{}, errors.New("the notification has no cpm_trans_id")
 	}
-	hint := payment.Observation{Facts: payment.Facts{TransactionID: payment.TransactionID(id), Reference: id}, Status: payment.Unknown}
+	hint := payment.Observation{TransactionID: payment.TransactionID(id), Reference: id, Status: payment.Unknown}
 	reading := provider.Reading{Type: "notification", Observation: &hint}
 	if form.Get("cpm_site_id") != a.Settings[siteID] {
 		reading.Doubt, hint.Placement = provider.DoubtAccount, payment.PlaceIfKnown

@@ -32,7 +32,7 @@ func TestANotificationTellsNoOutcomeEvenWithARightToken(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		hint := payment.Observation{Facts: payment.Facts{TransactionID: payment.TransactionID(id), Reference: id}, Status: payment.Unknown}
+		hint := payment.Observation{TransactionID: payment.TransactionID(id), Reference: id, Status: payment.Unknown}
 		sampletest.Same(t, name, got, provider.Reading{Type: "notification", Observation: &hint})
 	}
 }

@@ -29,12 +29,10 @@ func at(text string) time.Time {
 // The two attempts under order-2001, and the v4 charge.
 var (
 	keza = payment.Payer{Name: "Keza Example", Phone: "+250780000001"}
-	paid = payment.Observation{Status: payment.Succeeded, Facts: payment.Facts{
-		TransactionID: "1900000002", Reference: "order-2001", Amount: money(1500, "RWF"), Fee: money(44, "RWF"), Payer: keza, PaidAt: at("15:16:44"),
-	}}
-	failed = payment.Observation{Status: payment.Failed, Reason: "Example reason", Facts: payment.Facts{
-		TransactionID: "1900000001", Reference: "order-2001", Amount: money(1500, "RWF"), Payer: keza, PaidAt: at("15:12:03"),
-	}}
+	paid = payment.Observation{Status: payment.Succeeded,
+		TransactionID: "1900000002", Reference: "order-2001", Amount: money(1500, "RWF"), Fee: money(44, "RWF"), Payer: keza, PaidAt: at("15:16:44")}
+	failed = payment.Observation{Status: payment.Failed, Reason: "Example reason",
+		TransactionID: "1900000001", Reference: "order-2001", Amount: money(1500, "RWF"), Payer: keza, PaidAt: at("15:12:03")}
 	v4Facts = payment.Facts{
 		TransactionID: "chg_Example001", Reference: "order-2003", Amount: money(25050, "GHS"),
 		Payer: payment.Payer{Name: "Kofi Example", Phone: "+233550000003"}, PaidAt: at("11:59:27.088511152"), Metadata: []byte("{}"),
@@ -71,10 +69,9 @@ func TestOnlyASignatureProvesTheBodyAndAWrongOneNeverFallsBack(t *testing.T) {
 
 func TestEverySampleCallbackIsRead(t *testing.T) {
 	t.Parallel()
-	flat := provider.Reading{Type: "MOBILEMONEYGH_TRANSACTION", Observation: &payment.Observation{Status: payment.Succeeded, Facts: payment.Facts{
+	flat := provider.Reading{Type: "MOBILEMONEYGH_TRANSACTION", Observation: &payment.Observation{Status: payment.Succeeded,
 		TransactionID: "1900000003", Reference: "order-2002", Amount: money(5000, "GHS"),
-		Payer: payment.Payer{Name: "Anonymous Customer", Phone: "+233550000002"}, PaidAt: at("08:55:32"),
-	}}}
+		Payer: payment.Payer{Name: "Anonymous Customer", Phone: "+233550000002"}, PaidAt: at("08:55:32")}}
 	for name, want := range map[string]provider.Reading{
 		"v3-charge-successful.json":         {Type: chargeCompleted, Observation: &paid},
 		"v3-charge-failed-same-tx-ref.json": {Type: chargeCompleted, Observation: &failed},
@@ -85,14 +82,12 @@ func TestEverySampleCallbackIsRead(t *testing.T) {
 		}},
 		"flat-refund.json": {Type: "refund", Notice: true, Observation: &payment.Observation{
 			Kind: payment.KindRefund, Status: payment.Pending, Proof: payment.BySecretURL,
-			Facts: payment.Facts{TransactionID: "90001", RefundOf: "1900000002", Amount: money(500, "RWF")},
+			TransactionID: "90001", RefundOf: "1900000002", Amount: money(500, "RWF"),
 		}},
 		"flat-transfer.json": {Type: "Transfer", Observation: &payment.Observation{
 			Kind: payment.KindPayout, Status: payment.Succeeded, Proof: payment.BySecretURL,
-			Facts: payment.Facts{
-				TransactionID: "30000001", Reference: "payout-2001", Amount: money(900000, "NGN"), Fee: money(2688, "NGN"),
-				Payer: payment.Payer{Name: "Ada Example"},
-			},
+			TransactionID: "30000001", Reference: "payout-2001", Amount: money(900000, "NGN"), Fee: money(2688, "NGN"),
+			Payer: payment.Payer{Name: "Ada Example"},
 		}},
 	} {
 		proof := payment.BySecretURL

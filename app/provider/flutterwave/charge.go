@@ -73,11 +73,10 @@ func statusOf(text provider.Text) payment.Status {
 
 // observation fails, with all else filled in, for a success whose amount cannot be read: it might be short.
 func (c *charge) observation(a provider.Account) (payment.Observation, error) {
-	o := payment.Observation{Status: statusOf(c.Status), Facts: payment.Facts{
+	o := payment.Observation{Status: statusOf(c.Status),
 		TransactionID: payment.TransactionID(c.ID), Reference: c.reference(), Payer: c.payer(a), Metadata: c.Meta,
 		// There is no time of payment. Listings go by this one.
-		PaidAt: provider.ParseTime(time.RFC3339, cmp.Or(c.V3Created, c.FlatCreated, c.V4Created).Value, time.UTC),
-	}}
+		PaidAt: provider.ParseTime(time.RFC3339, cmp.Or(c.V3Created, c.FlatCreated, c.V4Created).Value, time.UTC)}
 	if c.ID == "" {
 		return o, errors.New("the charge has no id")
 	}

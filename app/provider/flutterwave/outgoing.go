@@ -25,9 +25,8 @@ type transfer struct {
 }
 
 func (t *transfer) observation() payment.Observation {
-	o := payment.Observation{Kind: payment.KindPayout, Status: statusOf(t.Status), Facts: payment.Facts{
-		TransactionID: payment.TransactionID(t.ID), Reference: string(t.Reference), Payer: payment.Payer{Name: string(t.Name.Value)},
-	}}
+	o := payment.Observation{Kind: payment.KindPayout, Status: statusOf(t.Status),
+		TransactionID: payment.TransactionID(t.ID), Reference: string(t.Reference), Payer: payment.Payer{Name: string(t.Name.Value)}}
 	if o.Status == payment.Failed {
 		o.Reason = string(t.Message.Value)
 	}
@@ -62,9 +61,8 @@ type refund struct {
 var refunded = []string{"completed-momo", "completed-bank-transfer", "completed-mpgs", "completed-offline", "completed-preauth"}
 
 func (r *refund) observation(a provider.Account) payment.Observation {
-	o := payment.Observation{Kind: payment.KindRefund, Status: statusOf(r.Status), Facts: payment.Facts{
-		TransactionID: payment.TransactionID(r.ID), RefundOf: payment.TransactionID(cmp.Or(r.FlatCharge, r.V4Charge)),
-	}}
+	o := payment.Observation{Kind: payment.KindRefund, Status: statusOf(r.Status),
+		TransactionID: payment.TransactionID(r.ID), RefundOf: payment.TransactionID(cmp.Or(r.FlatCharge, r.V4Charge))}
 	if slices.Contains(refunded, strings.ToLower(string(r.Status))) {
 		o.Status = payment.Succeeded
 	}

@@ -51,7 +51,7 @@ func (Provider) LookUp(ctx context.Context, c *provider.Client, q provider.Query
 	code := answer["status"]
 	// A SOAP fault can quote the request.
 	words := string(provider.Hide([]byte(strings.TrimSpace(code+" "+answer["description"]+answer["faultstring"])), token))
-	o := payment.Observation{Facts: payment.Facts{TransactionID: q.TransactionID}, Status: payment.Pending, Reason: words}
+	o := payment.Observation{TransactionID: q.TransactionID, Status: payment.Pending, Reason: words}
 	switch {
 	case refusals[code] != "":
 		return provider.Answer{}, provider.Fail(refusals[code], words)

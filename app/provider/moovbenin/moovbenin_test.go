@@ -85,7 +85,7 @@ func TestEveryAnswerIsRead(t *testing.T) {
 	} {
 		var want provider.Answer
 		if c.cause == "" {
-			want = lookup.One(payment.Observation{Facts: payment.Facts{TransactionID: referenceID}, Status: c.status, Reason: c.reason}, false)
+			want = lookup.One(payment.Observation{TransactionID: referenceID, Status: c.status, Reason: c.reason}, false)
 		}
 		got, err := lookUp(t, providertest.Answer(http.StatusOK, c.body), referenceID)
 		sampletest.Answers(t, string(c.body), got, err, want, c.cause)

@@ -40,8 +40,8 @@ func (Provider) Read(_ provider.Account, c *provider.Callback, proof payment.Pro
 		}
 	}
 	o := payment.Observation{
-		Facts:  payment.Facts{TransactionID: payment.TransactionID(result["OriginatorConversationID"])},
-		Status: payment.Failed, Proof: proof, Placement: payment.PlaceIfKnown,
+		TransactionID: payment.TransactionID(result["OriginatorConversationID"]),
+		Status:        payment.Failed, Proof: proof, Placement: payment.PlaceIfKnown,
 		// Never empty, or leaving the element out would escape the comparison.
 		Echo: payment.Digest(cmp.Or(result["ConversationID"], "none")),
 	}

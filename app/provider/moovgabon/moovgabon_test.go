@@ -25,11 +25,11 @@ func TestEverySampleIsRead(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]provider.Reading{
 		"gabon-result-success.xml": {Type: "Result", Observation: &payment.Observation{
-			Facts: payment.Facts{TransactionID: "order-1042", Receipt: "DCE0EXMPL1"}, Status: payment.Succeeded,
+			TransactionID: "order-1042", Receipt: "DCE0EXMPL1", Status: payment.Succeeded,
 			Proof: payment.BySecretURL, Placement: payment.PlaceIfKnown, Echo: payment.Digest("AG_20260314_00000000000000000a01"),
 		}},
 		"gabon-result-failed.assumed.xml": {Type: "Result", Observation: &payment.Observation{
-			Facts: payment.Facts{TransactionID: "order-1043"}, Status: payment.Failed, Reason: "Placeholder: real failure codes and texts are not known.",
+			TransactionID: "order-1043", Status: payment.Failed, Reason: "Placeholder: real failure codes and texts are not known.",
 			Proof: payment.BySecretURL, Placement: payment.PlaceIfKnown, Echo: payment.Digest("AG_20260314_00000000000000000a02"),
 		}},
 		"gabon-search-response.xml": {Type: "SearchTransactionByExtIDResult"},

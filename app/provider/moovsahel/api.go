@@ -70,7 +70,7 @@ func (Provider) LookUp(ctx context.Context, c *provider.Client, q provider.Query
 	if err != nil {
 		return provider.Answer{}, err
 	}
-	o := payment.Observation{Facts: payment.Facts{TransactionID: q.TransactionID}, Status: payment.Pending, Reason: r.words()}
+	o := payment.Observation{TransactionID: q.TransactionID, Status: payment.Pending, Reason: r.words()}
 	switch r.Status {
 	case codePaid:
 		o.Status, o.Reason, o.Receipt = payment.Succeeded, "", payment.Receipt(r.Extended.Value.Data.Receipt)

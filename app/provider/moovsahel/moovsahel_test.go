@@ -50,7 +50,7 @@ func TestTheRequestGoesToTheWholeAddressInTheChosenVariant(t *testing.T) {
 	client := providertest.Client(t, Provider{}, mali, api)
 	client.Settings[provider.BaseURL] += path
 	got, err := Provider{}.LookUp(t.Context(), client, provider.Query{TransactionID: "order-1042"})
-	sampletest.Answers(t, "answer", got, err, lookup.One(payment.Observation{Facts: payment.Facts{TransactionID: "order-1042"}, Status: payment.Succeeded}, false), "")
+	sampletest.Answers(t, "answer", got, err, lookup.One(payment.Observation{TransactionID: "order-1042", Status: payment.Succeeded}, false), "")
 }
 
 func TestHostileRepliesSayNothing(t *testing.T) {

@@ -84,7 +84,7 @@ func queryPush(ctx context.Context, client *provider.Client, id payment.Transact
 	err := post(ctx, client, queryPath, pushQuery{client.Settings[shortcode], password(client.Settings, timestamp), timestamp, id}, &answer)
 	switch {
 	case errors.Is(err, errProcessing):
-		return payment.Observation{Kind: payment.KindPayment, Status: payment.Pending, Facts: payment.Facts{TransactionID: id}}, nil
+		return payment.Observation{Kind: payment.KindPayment, Status: payment.Pending, TransactionID: id}, nil
 	case err != nil:
 		return payment.Observation{}, err
 	case answer.CheckoutRequestID != id:

@@ -75,8 +75,8 @@ func TestPushLookUpsAreReadWithTheirValues(t *testing.T) {
 		{200, file(t, "status-cancelled.json"), "2", payment.Cancelled, "Request cancelled by user"},
 		{200, file(t, "status-1037.json"), "3", payment.Expired, "DS timeout user cannot be reached."},
 	} {
-		want := payment.Observation{Kind: payment.KindPayment, Status: test.status, Reason: test.reason}
-		want.TransactionID = pushID(test.push)
+		want := payment.Observation{Kind: payment.KindPayment, Status: test.status, Reason: test.reason,
+			TransactionID: pushID(test.push)}
 		got, err := p.LookUp(t.Context(), always(t, test.http, test.body), provider.Query{TransactionID: want.TransactionID})
 		if err != nil || !reflect.DeepEqual(got, provider.Answer{Observations: []payment.Observation{want}}) {
 			t.Errorf("%s: got %+v, %v", test.body, got, err)

@@ -103,11 +103,10 @@ func (c *c2b) question(account provider.Account) provider.Reading {
 func (c *c2b) confirmation(account provider.Account, proof payment.Proof) (provider.Reading, error) {
 	amount, err := payment.ParseMoney(string(c.TransAmount), kes)
 	name := strings.Fields(string(c.FirstName.Value + " " + c.MiddleName.Value + " " + c.LastName.Value))
-	o := &payment.Observation{Kind: payment.KindPayment, Status: payment.Succeeded, Facts: payment.Facts{
+	o := &payment.Observation{Kind: payment.KindPayment, Status: payment.Succeeded,
 		Receipt: receiptOf(c.TransID), Reference: string(c.BillRefNumber), Amount: amount,
 		Payer:  payment.Payer{Phone: phoneOf(c.MSISDN.Value), Name: strings.Join(name, " ")},
-		PaidAt: provider.ParseTime(stampLayout, c.TransTime, nairobi),
-	}}
+		PaidAt: provider.ParseTime(stampLayout, c.TransTime, nairobi)}
 	reading := provider.Reading{Type: "c2b.confirmation", Observation: o}
 	// Any Daraja user can name any URL, so Safaricom's address does not show whose money it is.
 	if proof != payment.ByPerson && !slices.Contains(shortcodes(account.Settings), strings.TrimSpace(string(c.BusinessShortCode))) {

@@ -69,7 +69,7 @@ func wantReading(t *testing.T, route string, body []byte, want provider.Reading)
 func TestPushResultsAreReadAtAnyURL(t *testing.T) {
 	t.Parallel()
 	unpaid := func(n string, status payment.Status, reason string) payment.Observation {
-		return payment.Observation{Status: status, Reason: reason, Facts: payment.Facts{TransactionID: pushID(n)}}
+		return payment.Observation{Status: status, Reason: reason, TransactionID: pushID(n)}
 	}
 	for name, want := range map[string]payment.Observation{
 		"stk-success.json":            {Status: payment.Succeeded, Facts: paidPush},
@@ -126,9 +126,8 @@ func TestResultsAreToldApartByTheirShape(t *testing.T) {
 	told := func(label string, o payment.Observation) provider.Reading {
 		return provider.Reading{Type: label, Observation: &o, Notice: label == "status.result"}
 	}
-	payout := payment.Observation{Kind: payment.KindPayout, Status: payment.Succeeded, Facts: payment.Facts{
-		TransactionID: payoutID, Receipt: "UCE0TEST07", Amount: kes(500), PaidAt: nairobi(14, 48, 52),
-	}}
+	payout := payment.Observation{Kind: payment.KindPayout, Status: payment.Succeeded,
+		TransactionID: payoutID, Receipt: "UCE0TEST07", Amount: kes(500), PaidAt: nairobi(14, 48, 52)}
 	dalila := payment.Payer{Phone: "+254700000104", Name: "DALILA MFANO"}
 	withPayee, moneyIn := payout, payment.Observation{Status: payment.Succeeded, Placement: payment.PlaceIfKnown, Facts: payout.Facts}
 	withPayee.Payer, moneyIn.Payer, moneyIn.TransactionID = dalila, dalila, ""
@@ -143,7 +142,7 @@ func TestResultsAreToldApartByTheirShape(t *testing.T) {
 		{file(t, "b2c-success.json", `"ResultType":0`, `"ResultType":1`), notice},
 		{file(t, "b2c-2001.json"), told("b2c.result", payment.Observation{
 			Kind: payment.KindPayout, Status: payment.Failed, Reason: "The initiator information is invalid.",
-			Facts: payment.Facts{TransactionID: "9b1f-4c77-a3d0-52e8c6f1b0d7200302"},
+			TransactionID: "9b1f-4c77-a3d0-52e8c6f1b0d7200302",
 		})},
 		{file(t, "b2c-2001.json", "b2cresults", "other"), notice},
 		{file(t, "reversal-success.json"), told("reversal.result", payment.Observation{Status: payment.Reversed, Facts: reversed})},
@@ -155,7 +154,7 @@ func TestResultsAreToldApartByTheirShape(t *testing.T) {
 		{file(t, "reversal-failed.json"), notice},
 		{file(t, "txstatus-result.json"), told("status.result", payout)},
 		{file(t, "txstatus-result.json", "Completed", "Cancelled"), told("status.result", payment.Observation{
-			Kind: payment.KindPayout, Status: payment.Failed, Reason: "Cancelled", Facts: payment.Facts{TransactionID: payoutID},
+			Kind: payment.KindPayout, Status: payment.Failed, Reason: "Cancelled", TransactionID: payoutID,
 		})},
 		{file(t, "txstatus-result.json", "Business Payment to Customer", "Withdrawal"), statusNotice},
 		{file(t, "txstatus-result.json", "DebitPartyName", "Other"), statusNotice},

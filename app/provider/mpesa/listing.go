@@ -86,11 +86,10 @@ func (Provider) List(ctx context.Context, client *provider.Client, from, to time
 // it is the earlier, so a mistake cannot make an order from before the connection look new.
 func (l pullLine) observe() (payment.Observation, error) {
 	amount, err := payment.ParseMoney(string(l.Amount), kes)
-	o := payment.Observation{Kind: payment.KindPayment, Status: payment.Succeeded, Facts: payment.Facts{
+	o := payment.Observation{Kind: payment.KindPayment, Status: payment.Succeeded,
 		Receipt: receiptOf(l.TransactionID), Reference: string(l.BillReference), Amount: amount,
 		Payer:  payment.Payer{Phone: phoneOf(l.MSISDN), Name: string(l.Sender)},
-		PaidAt: provider.ParseTime(pullLayout, strings.TrimSuffix(string(l.Date), "Z"), nairobi),
-	}}
+		PaidAt: provider.ParseTime(pullLayout, strings.TrimSuffix(string(l.Date), "Z"), nairobi)}
 	if o.PaidAt.IsZero() {
 		o.PaidAt = provider.ParseTime(time.RFC3339, l.Date, nairobi) // An offset that is spelt out is believed.
 	}

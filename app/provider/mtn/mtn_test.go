@@ -20,9 +20,8 @@ var (
 )
 
 func attempt(reference string, receipt payment.Receipt, status payment.Status, why string) payment.Observation {
-	return payment.Observation{Status: status, Reason: why, Facts: payment.Facts{
-		Reference: reference, Receipt: receipt, Amount: price, Payer: payment.Payer{Phone: "+256770000301"},
-	}}
+	return payment.Observation{Status: status, Reason: why,
+		Reference: reference, Receipt: receipt, Amount: price, Payer: payment.Payer{Phone: "+256770000301"}}
 }
 
 func changed(t *testing.T, sample, old, replacement string) []byte {

@@ -59,9 +59,8 @@ func (r *result) observation(account provider.Account, expected payment.Currency
 		currency = expected
 	}
 	amount, _ := payment.ParseMoney(string(r.Amount), currency)
-	o := payment.Observation{Status: payment.Pending, Facts: payment.Facts{
-		Receipt: payment.Receipt(r.FinancialTransactionID), Reference: string(r.ExternalID), Amount: amount,
-	}}
+	o := payment.Observation{Status: payment.Pending,
+		Receipt: payment.Receipt(r.FinancialTransactionID), Reference: string(r.ExternalID), Amount: amount}
 	if r.Payer != nil && r.Payer.Value.IDType == "MSISDN" {
 		o.Payer.Phone = payment.ParsePhone(string(r.Payer.Value.ID), "")
 	}

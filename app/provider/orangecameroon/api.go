@@ -67,10 +67,9 @@ func (t *transaction) observation() (payment.Observation, error) {
 	if err != nil && status == payment.Succeeded {
 		return payment.Observation{}, provider.Fail(provider.CauseUnreadable, err.Error())
 	}
-	o := payment.Observation{Status: status, Facts: payment.Facts{
+	o := payment.Observation{Status: status,
 		TransactionID: t.PayToken, Receipt: payment.Receipt(t.TxnID), Amount: amount,
-		Payer: payment.Payer{Phone: payment.ParsePhone(string(t.Subscriber.Value), cameroon)},
-	}}
+		Payer: payment.Payer{Phone: payment.ParsePhone(string(t.Subscriber.Value), cameroon)}}
 	if seconds, err := strconv.ParseInt(string(t.CreateTime.Value), 10, 64); err == nil && status == payment.Succeeded {
 		o.PaidAt = time.Unix(seconds, 0).UTC()
 	}

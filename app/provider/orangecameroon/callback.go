@@ -24,7 +24,7 @@ func (Provider) Read(_ provider.Account, callback *provider.Callback, _ payment.
 	if json.Unmarshal(callback.Body, &body) != nil || body.PayToken == "" {
 		return provider.Reading{}, errors.New("the body is not a JSON notification with a payToken")
 	}
-	hint := payment.Observation{Facts: payment.Facts{TransactionID: body.PayToken}, Status: statusOf(body.Status)}
+	hint := payment.Observation{TransactionID: body.PayToken, Status: statusOf(body.Status)}
 	return provider.Reading{Type: "notification", Observation: &hint}, nil
 }
 

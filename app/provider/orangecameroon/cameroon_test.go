@@ -29,7 +29,7 @@ func lookUp(t *testing.T, id payment.TransactionID, status http.HandlerFunc) (pr
 func TestACallbackIsAHintUnderItsPayToken(t *testing.T) {
 	t.Parallel()
 	reading, err := Provider{}.Read(account, &provider.Callback{Body: providertest.Sample(t, "notif-success.json")}, payment.BySecretURL)
-	if want := (&payment.Observation{Facts: payment.Facts{TransactionID: token}, Status: payment.Succeeded}); err != nil || !reflect.DeepEqual(reading.Observation, want) {
+	if want := (&payment.Observation{TransactionID: token, Status: payment.Succeeded}); err != nil || !reflect.DeepEqual(reading.Observation, want) {
 		t.Errorf("read %+v, %v", reading.Observation, err)
 	}
 }

@@ -18,9 +18,8 @@ const paidID = "MP260314.1015.C00003"
 var account = provider.Account{Currency: franc, Settings: provider.Settings{clientID: "id", clientSecret: "secret", merchantCode: "100 001"}}
 
 func attempt(id payment.TransactionID, status payment.Status, reason string) payment.Observation {
-	return payment.Observation{Kind: payment.KindPayment, Status: status, Reason: reason, Facts: payment.Facts{
-		TransactionID: id, Reference: "order-1042", Amount: payment.Money{Minor: 5000, Currency: franc}, Payer: payment.Payer{Phone: "+221770000001"},
-	}}
+	return payment.Observation{Kind: payment.KindPayment, Status: status, Reason: reason,
+		TransactionID: id, Reference: "order-1042", Amount: payment.Money{Minor: 5000, Currency: franc}, Payer: payment.Payer{Phone: "+221770000001"}}
 }
 
 func TestEvenASignedCallbackIsAHint(t *testing.T) {

@@ -58,10 +58,8 @@ func (t *transaction) observation() payment.Observation {
 	gross, _ := payment.ParseMoney(string(given.Value), cmp.Or(given.Unit, franc))
 	o := payment.Observation{
 		Kind: kinds[t.Type], Status: cmp.Or(outcomes[t.Status], payment.Pending),
-		Facts: payment.Facts{
-			TransactionID: t.ID, Reference: string(t.Reference), Amount: gross, Metadata: t.Metadata,
-			PaidAt: provider.ParseTime(time.RFC3339, t.CreatedAt.Value, time.UTC),
-		},
+		TransactionID: t.ID, Reference: string(t.Reference), Amount: gross, Metadata: t.Metadata,
+		PaidAt: provider.ParseTime(time.RFC3339, t.CreatedAt.Value, time.UTC),
 	}
 	if customer := t.Customer.Value; customer.IDType == "MSISDN" {
 		o.Payer.Phone = payment.ParsePhone(string(customer.ID), senegal)

@@ -53,7 +53,7 @@ func (Provider) LookUp(ctx context.Context, client *provider.Client, q provider.
 		return provider.Answer{}, provider.Fail(provider.CauseUnreadable, "the answer is not about this order_id")
 	}
 	o := payment.Observation{
-		Facts:  payment.Facts{TransactionID: q.TransactionID, Receipt: payment.Receipt(body.TxnID)},
+		TransactionID: q.TransactionID, Receipt: payment.Receipt(body.TxnID),
 		Status: statusOf(string(body.Status)),
 	}
 	if o.Status == payment.Failed || o.Status == payment.Expired {

@@ -19,9 +19,8 @@ var account = provider.Account{Currency: "XOF", Country: "SN", Settings: provide
 }}
 
 func invoiceOf(token payment.TransactionID, status payment.Status) payment.Observation {
-	o := payment.Observation{Status: status, Facts: payment.Facts{
-		TransactionID: token, Reference: "4001", Amount: payment.Money{Minor: 5000, Currency: "XOF"}, Metadata: []byte(`{"order_id":"4001"}`),
-	}}
+	o := payment.Observation{Status: status,
+		TransactionID: token, Reference: "4001", Amount: payment.Money{Minor: 5000, Currency: "XOF"}, Metadata: []byte(`{"order_id":"4001"}`)}
 	switch status {
 	case payment.Succeeded:
 		o.Payer = payment.Payer{Name: "Awa Example", Phone: "+221770000001"}

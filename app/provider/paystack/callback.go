@@ -90,10 +90,9 @@ func (d *eventData) refund(account provider.Account) (*payment.Observation, erro
 	if err != nil {
 		return nil, err
 	}
-	o := &payment.Observation{Kind: payment.KindRefund, Status: payment.Succeeded, Facts: payment.Facts{
+	o := &payment.Observation{Kind: payment.KindRefund, Status: payment.Succeeded,
 		TransactionID: payment.TransactionID(cmp.Or(d.RefundReference, d.ID)), Amount: amount,
-		RefundOf: payment.TransactionID(d.TransactionReference), Reference: string(d.TransactionReference),
-	}}
+		RefundOf: payment.TransactionID(d.TransactionReference), Reference: string(d.TransactionReference)}
 	if o.TransactionID == "" {
 		// Two equal refunds then look like one sent twice, which is the safer mistake.
 		o.Aliases = []string{fmt.Sprintf("%s:%d", d.TransactionReference, amount.Minor)}

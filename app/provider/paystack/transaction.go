@@ -95,9 +95,8 @@ func (t *transaction) observe(account provider.Account, kind payment.Kind, statu
 	if t.Reference == "" {
 		return nil, errors.New("the transaction has no reference")
 	}
-	o := &payment.Observation{Kind: kind, Status: status, Facts: payment.Facts{
-		TransactionID: payment.TransactionID(t.Reference), Receipt: payment.Receipt(t.ID), Reference: string(t.Reference),
-	}}
+	o := &payment.Observation{Kind: kind, Status: status,
+		TransactionID: payment.TransactionID(t.Reference), Receipt: payment.Receipt(t.ID), Reference: string(t.Reference)}
 	var err error
 	if o.Amount, err = t.amount(account); err != nil && status == payment.Succeeded {
 		return nil, err

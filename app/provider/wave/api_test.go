@@ -116,9 +116,8 @@ func TestListingGivesGrossAmountsAcrossPages(t *testing.T) {
 	want := []payment.Observation{
 		{Kind: payment.KindPayment, Status: payment.Succeeded, Facts: first},
 		{Kind: payment.KindPayment, Status: payment.Succeeded, Facts: second},
-		{Kind: payment.KindPayout, Status: payment.Succeeded, Facts: payment.Facts{
-			TransactionID: "pt-2ex4mp1e0100d", Amount: xof(500), Fee: xof(5), PaidAt: at(16, 20, 0), Payer: payment.Payer{Phone: "+221770000003"},
-		}},
+		{Kind: payment.KindPayout, Status: payment.Succeeded,
+			TransactionID: "pt-2ex4mp1e0100d", Amount: xof(500), Fee: xof(5), PaidAt: at(16, 20, 0), Payer: payment.Payer{Phone: "+221770000003"}},
 	}
 	if err != nil || !bytes.Equal(provider.FakeJSON(got), provider.FakeJSON(want)) {
 		t.Errorf("got %s, %v", provider.FakeJSON(got), err)

@@ -116,9 +116,8 @@ func readDirect(account provider.Account, e event) (payment.Observation, error) 
 	}
 	amount, err := payment.ParseMoney(string(d.Amount), cmp.Or(d.Currency, account.Currency))
 	fee, _ := payment.ParseFee(string(d.Fee.Value), amount.Currency) // A fee that cannot be read is unknown.
-	return payment.Observation{Kind: payment.KindPayment, Status: payment.Succeeded, Facts: payment.Facts{
+	return payment.Observation{Kind: payment.KindPayment, Status: payment.Succeeded,
 		Receipt: payment.Receipt(d.ID), Reference: string(d.ClientReference), Amount: amount, Fee: fee, Metadata: d.CustomFields,
 		Payer:  payment.Payer{Phone: payment.ParsePhone(string(d.SenderMobile.Value), account.Country)},
-		PaidAt: provider.ParseTime(time.RFC3339, d.WhenCreated, time.UTC),
-	}}, err
+		PaidAt: provider.ParseTime(time.RFC3339, d.WhenCreated, time.UTC)}, err
 }

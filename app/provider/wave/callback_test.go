@@ -50,12 +50,11 @@ func TestPaymentsAreReadAndOnlyACheckoutUnderASharedSecretIsAHint(t *testing.T) 
 	}{
 		{"checkout-completed.json", "checkout.session.completed", payment.Observation{Status: payment.Succeeded, Facts: checkout}, payment.Unproven},
 		{"checkout-payment-failed.json", "checkout.session.payment_failed", payment.Observation{
-			Status: payment.Pending, Reason: "insufficient-funds", Facts: payment.Facts{TransactionID: checkout.TransactionID},
+			Status: payment.Pending, Reason: "insufficient-funds", TransactionID: checkout.TransactionID,
 		}, payment.Unproven},
 		{"merchant-payment-received.json", "merchant.payment_received", payment.Observation{Status: payment.Succeeded, Facts: direct}, payment.BySecretURL},
-		{"b2b-payment-received.json", "b2b.payment_received", payment.Observation{Status: payment.Succeeded, Facts: payment.Facts{
-			Receipt: "b2b-2ex4mp1e0100b", Reference: "invoice-456", Amount: xof(39800), PaidAt: at(14, 28, 15),
-		}}, payment.BySecretURL},
+		{"b2b-payment-received.json", "b2b.payment_received", payment.Observation{Status: payment.Succeeded,
+			Receipt: "b2b-2ex4mp1e0100b", Reference: "invoice-456", Amount: xof(39800), PaidAt: at(14, 28, 15)}, payment.BySecretURL},
 	} {
 		for given, kept := range map[payment.Proof]payment.Proof{payment.BySignature: payment.BySignature, payment.BySecretURL: test.shared} {
 			test.want.Kind, test.want.Proof = payment.KindPayment, kept

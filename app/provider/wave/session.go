@@ -33,9 +33,8 @@ func (s *session) observe(account provider.Account) (payment.Observation, error)
 		return payment.Observation{}, errors.New("the checkout session has no id")
 	}
 	amount, err := payment.ParseMoney(string(s.Amount), cmp.Or(s.Currency, account.Currency))
-	o := payment.Observation{Kind: payment.KindPayment, Status: payment.Pending, Facts: payment.Facts{
-		TransactionID: s.ID, Reference: string(s.ClientReference), Amount: amount,
-	}}
+	o := payment.Observation{Kind: payment.KindPayment, Status: payment.Pending,
+		TransactionID: s.ID, Reference: string(s.ClientReference), Amount: amount}
 	switch {
 	case s.PaymentStatus == "succeeded":
 		o.Status, o.Receipt = payment.Succeeded, payment.Receipt(s.TransactionID)
