@@ -42,13 +42,13 @@ type Store struct {
 	db      *database.DB
 	box     *secret.Box
 	guard   *outbound.Guard
-	queue   *task.Queue
+	queue   task.Reminders
 	now     func() time.Time
 	clients map[bool]*http.Client // by mode
 }
 
 // NewStore returns a Store.
-func NewStore(db *database.DB, box *secret.Box, guard *outbound.Guard, queue *task.Queue, now func() time.Time) (*Store, error) {
+func NewStore(db *database.DB, box *secret.Box, guard *outbound.Guard, queue task.Reminders, now func() time.Time) (*Store, error) {
 	s := &Store{db: db, box: box, guard: guard, queue: queue, now: now, clients: map[bool]*http.Client{}}
 	for _, live := range []bool{false, true} {
 		client, err := guard.Client(outbound.Options{Live: live})

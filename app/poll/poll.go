@@ -23,7 +23,7 @@ type Service struct {
 	DB          *database.DB
 	Box         *secret.Box
 	Guard       *outbound.Guard
-	Queue       *task.Queue
+	Queue       task.Reminders
 	Connections *connection.Store
 	Ledger      *ledger.Ledger
 	Log         *slog.Logger
