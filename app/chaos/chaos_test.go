@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/apptest/redistest"
 )
 
 var (
@@ -51,7 +52,8 @@ var kinds = []fault{
 		old.start()
 	}},
 	{"empty Redis", func(c *cluster, _ int, _ func()) {
-		apptest.Eventually(c.t, "Redis to be emptied", func() bool { return c.admin.Redis.FlushAll(c.t.Context()).Err() == nil })
+		client := redistest.Client(c.t, c.redisURL)
+		apptest.Eventually(c.t, "Redis to be emptied", func() bool { return client.FlushAll(c.t.Context()).Err() == nil })
 	}},
 	{"cut connections", func(c *cluster, _ int, _ func()) {
 		for range 10 {

@@ -38,6 +38,7 @@ type cluster struct {
 	ingress, workers []*process
 	wires            []*wire
 	env              []string
+	redisURL         string
 	// admin makes tenants, and serves nothing.
 	admin *server.Server
 }
@@ -51,14 +52,15 @@ func newCluster(t *testing.T, env ...string) *cluster {
 	apptest.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	c, key := &cluster{t: t, dir: dir, env: env}, secret.NewKey()
-	databaseURL, redisURL := c.startPostgres(), c.startRedis()
-	c.env = append(c.env, "DATABASE_URL="+databaseURL, "REDIS_URL="+redisURL, "POKEA_SECRET_KEY="+base64.StdEncoding.EncodeToString(key[:]),
+	databaseURL := c.startPostgres()
+	c.redisURL = c.startRedis()
+	c.env = append(c.env, "DATABASE_URL="+databaseURL, "REDIS_URL="+c.redisURL, "POKEA_SECRET_KEY="+base64.StdEncoding.EncodeToString(key[:]),
 		"POKEA_ALLOW_NETWORKS=127.0.0.1", "POKEA_TRUSTED_PROXIES=127.0.0.1")
 	for range 2 {
 		c.ingress, c.workers = append(c.ingress, c.startPokea("web,ingress")), append(c.workers, c.startPokea("worker"))
 	}
 	c.admin, err = server.Open(t.Context(), server.Options{
-		DatabaseURL: databaseURL, RedisURL: redisURL, SecretKey: &key, Log: slog.New(slog.DiscardHandler),
+		DatabaseURL: databaseURL, RedisURL: c.redisURL, SecretKey: &key, Log: slog.New(slog.DiscardHandler),
 	})
 	apptest.Must(t, err)
 	t.Cleanup(c.admin.Close)

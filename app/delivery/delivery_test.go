@@ -15,6 +15,7 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/api"
 	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/apptest/redistest"
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -114,8 +115,9 @@ func TestRetriesFollowTheScheduleThenDieIntoTheArchiveUntilReplayed(t *testing.T
 	log := apptest.JSON[delivery.Delivery](s.Get("/v1/deliveries/" + dead.ID.String())).Log
 	apptest.Equal(t, "attempts logged", len(log), 11)
 	apptest.Equal(t, "last status", log[10].Status, http.StatusInternalServerError)
+	inspector := asynq.NewInspectorFromRedisClient(redistest.Client(t, gw.Options.RedisURL))
 	archived := func() bool {
-		info, err := asynq.NewInspectorFromRedisClient(gw.Redis).GetTaskInfo(task.DeadQueue, dead.ID.String())
+		info, err := inspector.GetTaskInfo(task.DeadQueue, dead.ID.String())
 		return err == nil && info.State == asynq.TaskStateArchived
 	}
 	apptest.Eventually(t, "the task to be archived", archived)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/apptest/redistest"
 	"github.com/pokea-gateway/pokea/app/apptest/services"
 	"github.com/pokea-gateway/pokea/app/doctor"
 	"github.com/pokea-gateway/pokea/app/secret"
@@ -63,7 +64,7 @@ func TestTheDoctorNamesEachProblemAndItsFix(t *testing.T) {
 
 	apptest.Must(t, gw.DB.Gorm.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`).Error)
 	want := []string{"FAIL schema it is at 9999"}
-	if gw.Redis.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err() == nil { // The built-in Redis has no policy.
+	if redistest.Client(t, gw.Options.RedisURL).ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err() == nil { // The built-in Redis has no policy.
 		want = append(want, "FAIL redis its eviction policy is allkeys-lru")
 	}
 	apptest.Equal(t, "failed", examine(t, well, 0, want...).Failed(), true)

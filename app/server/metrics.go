@@ -21,7 +21,7 @@ func (s *Server) measure(ctx context.Context, router *fiber.App, roles []Role) (
 		return nil, fmt.Errorf("POKEA_METRICS_ADDR: %w; give each process a port of its own", err)
 	}
 	m := metrics.New(metrics.Sources{
-		Operator: s.Operator, Pool: s.DB.Pool, PingPostgres: s.pingPostgres, PingRedis: s.pingRedis, Log: s.Log, Now: s.Now,
+		Operator: s.Operator, Pool: s.DB.Pool, PingPostgres: s.pingPostgres, PingRedis: s.redis.ping, Log: s.Log, Now: s.Now,
 	})
 	for _, role := range roles {
 		m.Runs(string(role))

@@ -9,15 +9,12 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/pokea-gateway/pokea/app"
 	"github.com/pokea-gateway/pokea/app/config"
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/ingress"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/secret"
-	"github.com/pokea-gateway/pokea/app/task"
 	"github.com/pokea-gateway/pokea/worker"
 )
 
@@ -36,11 +33,10 @@ type Options struct {
 // A Server is one process's services.
 type Server struct {
 	*app.Services
-	DB    *database.DB
-	Redis redis.UniversalClient
+	DB *database.DB
 
 	options Options
-	queue   *task.Queue
+	redis   *redisUses
 	intake  *ledger.Intake
 	// chores are the worker's periodic jobs, by name.
 	chores map[string]func(context.Context) error
@@ -63,7 +59,7 @@ func Open(ctx context.Context, o Options) (_ *Server, err error) {
 			s.Close()
 		}
 	}()
-	if s.Redis, err = task.Connect(o.RedisURL); err != nil {
+	if err := s.connectRedis(); err != nil {
 		return nil, err
 	}
 	if s.DB, err = database.Open(ctx, o.DatabaseURL); err != nil {
@@ -87,8 +83,8 @@ func (s *Server) Close() {
 	if s.DB != nil {
 		s.DB.Close()
 	}
-	if s.Redis != nil {
-		_ = s.Redis.Close() // Redis holds nothing that must last.
+	if s.redis != nil {
+		_ = s.redis.close() // Redis holds nothing that must last.
 	}
 }
 

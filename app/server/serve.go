@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"github.com/gofiber/fiber/v2"
-	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pokea-gateway/pokea/app/api"
 	"github.com/pokea-gateway/pokea/app/edge"
 	"github.com/pokea-gateway/pokea/ui"
-	"github.com/pokea-gateway/pokea/worker"
 )
 
 // A Role is one of the jobs that a process can take.
@@ -54,8 +52,8 @@ func (s *Server) Router(roles []Role) *fiber.App {
 
 // Serve runs the roles until ctx ends. It then answers the requests under way and finishes the deliveries in flight.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, roles []Role) error {
-	if err := s.pingRedis(ctx); redis.HasErrorPrefix(err, "WRONGPASS") || redis.HasErrorPrefix(err, "NOAUTH") {
-		return errors.New("REDIS_URL: Redis refuses the password; write it like redis://:password@host:6379")
+	if err := s.redis.ping(ctx); errors.Is(err, errRedisPassword) {
+		return err
 	} else if err != nil {
 		s.Log.Warn("REDIS_URL: Redis does not answer; check that it is running. Until it does, deliveries wait for the sweep", "error", err)
 	}
@@ -67,15 +65,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, roles []Role)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return serveMetrics(ctx) })
 	group.Go(func() error {
-		s.queue.Run(ctx)
+		s.redis.enqueue(ctx)
 		return nil
 	})
 	if slices.Contains(roles, Worker) {
-		w := &worker.Worker{
-			Services: s.Services, Redis: s.Redis, Sweep: s.options.Sweep, Chores: s.chores,
-			Busy: s.intake.Bursting,
-		}
-		group.Go(func() error { return w.Run(ctx) })
+		group.Go(func() error { return s.redis.work(ctx) })
 	}
 	group.Go(func() error {
 		if err := router.Listener(listener); err != nil && ctx.Err() == nil {
@@ -106,12 +100,6 @@ func (s *Server) pingPostgres(ctx context.Context) error {
 	return err
 }
 
-func (s *Server) pingRedis(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	return s.Redis.Ping(ctx).Err()
-}
-
 // ready says whether the process can do its job. Only a process that is nothing but a worker needs Redis for that:
 // taking one that also has callback URLs out of service would lose callbacks.
 func (s *Server) ready(c *fiber.Ctx, roles []Role) error {
@@ -123,7 +111,7 @@ func (s *Server) ready(c *fiber.Ctx, roles []Role) error {
 	}
 	up.Postgres = s.pingPostgres(ctx) == nil
 	if up.Ready = up.Postgres; slices.Contains(roles, Worker) {
-		up.Redis = new(s.pingRedis(ctx) == nil)
+		up.Redis = new(s.redis.ping(ctx) == nil)
 		up.Ready = up.Postgres && (*up.Redis || len(roles) > 1)
 	}
 	if !up.Ready {

@@ -22,7 +22,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/retention"
 	"github.com/pokea-gateway/pokea/app/secret"
 	"github.com/pokea-gateway/pokea/app/simulate"
-	"github.com/pokea-gateway/pokea/app/task"
 	"github.com/pokea-gateway/pokea/tenants"
 )
 
@@ -30,8 +29,7 @@ import (
 func (s *Server) wire(box *secret.Box) error {
 	o, db := s.options, s.DB
 	guard := outbound.NewGuard(o.AllowNetworks)
-	s.queue = task.NewQueue(s.Redis, o.Log)
-	deliveries, err := delivery.NewStore(db, box, guard, s.queue, o.Now)
+	deliveries, err := delivery.NewStore(db, box, guard, s.redis.reminders, o.Now)
 	if err != nil {
 		return err
 	}
@@ -54,7 +52,7 @@ func (s *Server) wire(box *secret.Box) error {
 		},
 	}
 	s.Polls = &poll.Service{
-		DB: db, Box: box, Guard: guard, Queue: s.queue, Connections: s.Connections, Ledger: s.Ledger, Log: o.Log, Now: o.Now,
+		DB: db, Box: box, Guard: guard, Queue: s.redis.reminders, Connections: s.Connections, Ledger: s.Ledger, Log: o.Log, Now: o.Now,
 		StandIn: s.Simulator.StandIn,
 	}
 	s.Gaps = &gap.Store{DB: db, Ledger: s.Ledger, Connections: s.Connections}
