@@ -8,6 +8,7 @@ CREATE TABLE gaps (
     kind           text NOT NULL,
     subject        text COLLATE "C" NOT NULL, -- a payment's id or, if there is no payment, the key of the provider's line
     payment_id     uuid,
+    resembles      uuid,          -- the announced payment that a held one may be
     transaction_id text NOT NULL,
     amount         bigint,        -- the money at stake
     currency       text NOT NULL,

@@ -31,6 +31,12 @@ type gapSide struct {
 	link   string
 }
 
+func sideOf(p *payment.Payment) *gapSide {
+	s := &gapSide{Facts: p.Facts, status: p.Status, at: p.Time(), link: "/payments/" + p.ID.String()}
+	s.Amount, s.Reference = p.Gross(), p.OrderReference()
+	return s
+}
+
 // A comparedGap is a gap with its two sides. A nil side has no record.
 type comparedGap struct {
 	gap.Gap
@@ -38,9 +44,9 @@ type comparedGap struct {
 }
 
 func (r *request) compare(gaps []gap.Gap) ([]comparedGap, error) {
-	ids := make([]payment.ID, len(gaps))
-	for i, g := range gaps {
-		ids[i] = g.PaymentID
+	var ids []payment.ID
+	for _, g := range gaps {
+		ids = append(ids, g.PaymentID, g.Resembles)
 	}
 	payments, err := r.Ledger.PaymentsByID(r.ctx, ids)
 	compared := make([]comparedGap, len(gaps))
@@ -51,8 +57,7 @@ func (r *request) compare(gaps []gap.Gap) ([]comparedGap, error) {
 		}
 		if j := slices.IndexFunc(payments, func(p payment.Payment) bool { return p.ID == g.PaymentID }); j >= 0 {
 			p := &payments[j]
-			c.ours = &gapSide{Facts: p.Facts, status: p.Status, at: p.Time(), link: "/payments/" + p.ID.String()}
-			c.ours.Amount, c.ours.Reference = p.Gross(), p.OrderReference()
+			c.ours = sideOf(p)
 			if g.Source.IsZero() {
 				c.theirs = &gapSide{Facts: p.Facts, status: p.Reported.Status, at: p.PaidAt}
 				c.theirs.Amount = cmp.Or(p.Listed, p.Gross())
@@ -60,6 +65,10 @@ func (r *request) compare(gaps []gap.Gap) ([]comparedGap, error) {
 			if g.Source.IsZero() && g.Kind == payment.GapAmountDiffers && !p.Listed.Known() {
 				c.ours.Amount = cmp.Or(p.Price(), p.Gross())
 			}
+		}
+		if j := slices.IndexFunc(payments, func(p payment.Payment) bool { return p.ID == g.Resembles }); j >= 0 && c.ours != nil {
+			c.ours.status = c.theirs.status
+			c.ours, c.theirs = sideOf(&payments[j]), c.ours
 		}
 		compared[i] = c
 	}

@@ -20,7 +20,7 @@ type GapFilter struct {
 
 // Resolution is the body that settles a gap.
 type Resolution struct {
-	Action gap.Action `json:"action" enum:"accept,dismiss" doc:"accept takes the provider's side and announces what follows; dismiss changes no payment."`
+	Action gap.Action `json:"action" enum:"accept,dismiss" doc:"accept takes the provider's side and announces what follows; dismiss changes no payment, but joins a held one to the one that it resembles."`
 	Note   string     `json:"note,omitzero"`
 }
 

@@ -21,6 +21,7 @@ var gapColumns = append(slices.Clone(subjectColumns),
 	database.Col("tenant_id", "uuid", func(g *Gap) payment.TenantID { return g.TenantID }),
 	database.Col("live", "bool", func(g *Gap) bool { return g.Live }),
 	database.Col("payment_id", "uuid", func(g *Gap) payment.ID { return g.PaymentID }),
+	database.Col("resembles", "uuid", func(g *Gap) payment.ID { return g.Resembles }),
 	database.Col("transaction_id", "text", func(g *Gap) string { return string(g.TransactionID) }),
 	database.Col("amount", "int8", func(g *Gap) *int64 { return g.Amount }),
 	database.Col("currency", "text", func(g *Gap) string { return string(g.Currency) }),
@@ -44,9 +45,9 @@ func Encode(line *payment.Observation) []byte {
 var (
 	openSQL = gapColumns.Insert("gaps") + ` ON CONFLICT (connection_id, subject, kind) DO UPDATE
 		SET state = 'open', resolved_at = NULL, amount = excluded.amount, currency = excluded.currency,
-			occurred_at = excluded.occurred_at, source = excluded.source, line = excluded.line
+			occurred_at = excluded.occurred_at, source = excluded.source, line = excluded.line, resembles = excluded.resembles
 		WHERE gaps.state = 'closed' OR gaps.state = 'open'
-			AND (gaps.amount, gaps.currency, gaps.source) IS DISTINCT FROM (excluded.amount, excluded.currency, excluded.source)`
+			AND (gaps.amount, gaps.currency, gaps.source, gaps.resembles) IS DISTINCT FROM (excluded.amount, excluded.currency, excluded.source, excluded.resembles)`
 	closeSQL = `UPDATE gaps SET state = 'closed', resolved_at = $4 WHERE id = ANY(ARRAY(SELECT g.id FROM ` + subjectColumns.Unnest("r") + `,
 		LATERAL (SELECT id FROM gaps WHERE (connection_id, subject, kind) = (r.connection_id, r.subject, r.kind) LIMIT 1) g)) AND (state = 'open') IS TRUE` // so that no index on the state is used
 )

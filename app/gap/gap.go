@@ -45,6 +45,7 @@ type Gap struct {
 	Kind          payment.GapKind       `json:"kind" enum:"missing_here,missing_at_provider,amount_differs,status_differs,possible_duplicate,paid_twice,undelivered"`
 	Subject       string                `json:"-"`
 	PaymentID     payment.ID            `json:"payment,omitzero"`
+	Resembles     payment.ID            `json:"resembles,omitzero" doc:"The announced payment that this held one may be. Dismissing the gap joins the two."`
 	TransactionID payment.TransactionID `json:"transaction_id"`
 	Amount        *int64                `json:"amount" doc:"The money at stake, in minor units."`
 	Currency      payment.Currency      `json:"currency"`
@@ -105,7 +106,7 @@ type Store struct {
 func About(p *payment.Payment, found payment.Gap, now time.Time) *Gap {
 	return &Gap{
 		ID: id.New[ID](), TenantID: p.Scope.Tenant, Live: p.Scope.Live, ConnectionID: p.Connection, Kind: found.Kind,
-		Subject: p.ID.String(), PaymentID: p.ID, TransactionID: cmp.Or(p.TransactionID, payment.TransactionID(p.Receipt)),
+		Subject: p.ID.String(), PaymentID: p.ID, Resembles: found.Resembles, TransactionID: cmp.Or(p.TransactionID, payment.TransactionID(p.Receipt)),
 		Amount: found.Amount.MinorOrNull(), Currency: found.Amount.Currency, OccurredAt: p.Time(), OpenedAt: now, State: Open,
 	}
 }

@@ -30,7 +30,7 @@ const (
 	// Accept takes the provider's side: what its books say, or a success that was held back or mismatched, is
 	// announced, verified by hand.
 	Accept Action = "accept"
-	// Dismiss closes the gap and changes no payment.
+	// Dismiss closes the gap. It changes no payment, except to join a held one to the one that it resembles.
 	Dismiss Action = "dismiss"
 )
 
@@ -95,27 +95,43 @@ func (s *Store) settle(ctx context.Context, gaps []Gap, r Resolution) (int, erro
 	if err != nil {
 		return 0, err
 	}
-	var ids, settled []ID
 	var lines []payment.Observation
 	for _, g := range gaps {
-		if ids = append(ids, g.ID); g.Line != nil && r.Action == Accept {
+		if g.Line != nil && r.Action == Accept {
 			lines = append(lines, *g.Line)
 		}
 	}
-	if len(lines) > 0 {
-		if err := s.Reconsider(ctx, c, gaps); err != nil {
-			return 0, err
-		}
+	mark, err := s.Ledger.Mark(ctx, c.Scope)
+	if err == nil && len(lines) > 0 {
+		err = s.Reconsider(ctx, c, gaps)
 	}
+	if err != nil {
+		return 0, err
+	}
+	var settled []ID
+	var overtaken []ID
 	err = s.Ledger.Update(ctx, c.Book(), lines, func(tx *ledger.Tx, book *payment.Book) error {
+		var ids []ID
+		recent := tx.SucceededSince(c.Book(), mark)
+		for _, g := range gaps {
+			if r.Action == Accept && g.couldBeAmong(c.Book(), recent) {
+				overtaken = append(overtaken, g.ID)
+			} else {
+				ids = append(ids, g.ID)
+			}
+		}
 		database.Collect(tx.SQL, &settled, pgx.RowTo[ID], `UPDATE gaps SET state = $2, resolved_at = $3, resolved_by = $4, note = $5
 			WHERE id = ANY($1) AND state = 'open' RETURNING id`, ids, outcomes[r.Action], tx.Now, r.Person, r.Note)
-		if err := tx.SQL.Flush(ctx); err != nil || r.Action != Accept {
+		if err := tx.SQL.Flush(ctx); err != nil {
 			return err
 		}
 		for _, g := range gaps {
-			if slices.Contains(settled, g.ID) {
+			switch {
+			case !slices.Contains(settled, g.ID):
+			case r.Action == Accept:
 				tx.SQL.Queue(`UPDATE gaps SET payment_id = $2 WHERE id = $1`, g.ID, g.accept(book))
+			case !g.Resembles.IsZero():
+				book.Join(g.PaymentID)
 			}
 		}
 		return nil
@@ -123,7 +139,18 @@ func (s *Store) settle(ctx context.Context, gaps []Gap, r Resolution) (int, erro
 	if err != nil {
 		return 0, err
 	}
-	return len(settled), nil
+	if len(overtaken) == 0 {
+		return len(settled), nil
+	}
+	// Their lines are reconsidered, and those that are still missing are accepted.
+	more, err := s.ResolveAll(ctx, c.Scope, overtaken, r)
+	return len(settled) + more, err
+}
+
+// couldBeAmong reports whether the gap is about a missing line that could be one of some payments.
+func (g *Gap) couldBeAmong(c payment.Connection, payments []payment.Payment) bool {
+	return g.Kind == payment.GapMissingHere &&
+		slices.ContainsFunc(payments, func(p payment.Payment) bool { return c.CouldBe(&g.Line.Facts, g.OccurredAt, &p) })
 }
 
 // Announces reports whether accepting the gap can send an event. Otherwise it only records the decision, since a

@@ -39,6 +39,9 @@ func (s *shelf) expect(o *payment.Observation) {
 	for _, key := range s.connection.Rules.Keys(o) {
 		s.ahead[key] = nil
 	}
+	for _, sign := range s.connection.Rules.Signs(o, s.tx.Now) {
+		s.ahead[sign] = nil
+	}
 	if o.Reference != "" {
 		s.ahead[s.connection.Rules.ReferenceKey(o.Reference)] = nil
 	}

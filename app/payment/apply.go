@@ -17,7 +17,7 @@ type Outcome struct {
 // been counted yet, and zero otherwise.
 //
 // Whatever the order and repetition of observations, a payment's success is announced at most once, and it is
-// announced unless a reversal came first, the amount is short or a twin holds it back.
+// announced unless a reversal came first, the amount is short or a twin or a lookalike holds it back.
 func (b *Book) Apply(o *Observation, heardAt time.Time) Outcome {
 	p := b.place(o)
 	if p == nil {
@@ -29,7 +29,12 @@ func (b *Book) Apply(o *Observation, heardAt time.Time) Outcome {
 	if o.IsHint() && (!p.Paid() || p.Status == Mismatched) {
 		p.lookUp = true
 	}
-	p = b.settle(p)
+	// A receipt alone does not do: M-Pesa confirms one payment under its receipt and again under its push.
+	named := p.FromLine && o.TransactionID != "" && o.Proof != Unproven && o.Status == Succeeded && !o.Source.isBook()
+	p.FromLine = p.FromLine && !named
+	if p = b.settle(p); named {
+		b.releaseLookalikes(p)
+	}
 	b.settleParted()
 	return Outcome{Payment: b.survivor(p).ID, Duplicate: duplicate}
 }
@@ -89,6 +94,7 @@ func (b *Book) placeNew(o *Observation, keys []Key) *page {
 		p.Receipt = o.Receipt
 	}
 	b.tie(p, keys...)
+	b.markLine(p, o)
 	return p
 }
 
@@ -117,7 +123,10 @@ func (b *Book) settle(p *page) *page {
 	p.changed = true
 	b.completeRefund(p)
 	b.borrowTerms(p)
-	p = b.weighTwins(p)
+	if p.Paid() && p.PaidAt.IsZero() {
+		p.ConfirmedAt = cmp.Or(p.ConfirmedAt, b.now)
+	}
+	p = b.weigh(p)
 	p = b.fulfilExpectation(p)
 	b.announce(p)
 	b.reviewHolds(p)
@@ -142,7 +151,7 @@ func (b *Book) completeRefund(p *page) {
 func (b *Book) merge(x, y *page) *page {
 	keep, drop := survivorFirst(x, y)
 	keep.changed, drop.changed = true, true
-	drop.MergedInto, drop.Hold = keep.ID, NoHold
+	drop.MergedInto, drop.Hold, drop.Resembles = keep.ID, NoHold, ID{}
 
 	if drop.Paid() && !keep.Paid() {
 		unpaid := keep.Facts
@@ -156,7 +165,8 @@ func (b *Book) merge(x, y *page) *page {
 	}
 	keep.Heard.add(drop.Heard)
 	keep.Sequence = max(keep.Sequence, drop.Sequence)
-	keep.Accepted = keep.Accepted || drop.Accepted
+	keep.Accepted, keep.FromLine = keep.Accepted || drop.Accepted, keep.FromLine || drop.FromLine
+	keep.ConfirmedAt = cmp.Or(keep.ConfirmedAt, drop.ConfirmedAt)
 	keep.CreditedTwice = keep.CreditedTwice || drop.CreditedTwice || keep.Credited && drop.Credited
 	keep.lookUp, drop.lookUp = keep.lookUp || drop.lookUp, false
 	if keep.Reported.Status.Before(drop.Reported.Status) {

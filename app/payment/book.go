@@ -83,7 +83,7 @@ func NewBook(connection Connection, shelf Shelf, now time.Time) *Book {
 func (b *Book) Close() Result {
 	for _, p := range b.order {
 		if p.changed || p.lookUp {
-			p.Half = b.halfOf(p)
+			p.Half = b.filedAs(p)
 			change := Change{Connection: b.connection, Before: p.stored, After: &p.Payment, LookUp: p.lookUp}
 			b.result.Changes = append(b.result.Changes, change)
 		}

@@ -18,6 +18,8 @@ const (
 type Gap struct {
 	Kind   GapKind
 	Amount Money
+	// Resembles is the payment that a possible duplicate may be, if one stands out.
+	Resembles ID
 }
 
 // Gaps returns the gaps that follow from the payment's own state. Comparing them before and after a change
@@ -28,15 +30,15 @@ func (p *Payment) Gaps() []Gap {
 	}
 	var gaps []Gap
 	if p.Paid() && !p.Accepted && p.fallsShortOf(p.Price()) {
-		gaps = append(gaps, Gap{GapAmountDiffers, difference(p.Price(), p.Amount)})
+		gaps = append(gaps, Gap{Kind: GapAmountDiffers, Amount: difference(p.Price(), p.Amount)})
 	} else if p.Listed.Known() {
-		gaps = append(gaps, Gap{GapAmountDiffers, difference(p.Amount, p.Listed)})
+		gaps = append(gaps, Gap{Kind: GapAmountDiffers, Amount: difference(p.Amount, p.Listed)})
 	}
 	if p.Hold == HoldAsDuplicate || p.CreditedTwice {
-		gaps = append(gaps, Gap{GapPossibleDuplicate, p.Gross()})
+		gaps = append(gaps, Gap{Kind: GapPossibleDuplicate, Amount: p.Gross(), Resembles: p.Resembles})
 	}
 	if p.PaidTwice {
-		gaps = append(gaps, Gap{GapPaidTwice, p.Gross()})
+		gaps = append(gaps, Gap{Kind: GapPaidTwice, Amount: p.Gross()})
 	}
 	return gaps
 }

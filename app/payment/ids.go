@@ -62,6 +62,8 @@ type Rules struct {
 	TypedReferences bool
 	// Twins says that one payment can be confirmed under its transaction id alone and under its receipt alone.
 	Twins bool
+	// NewerIDs starts the ids of a newer API, if one payment may also have an id in the older.
+	NewerIDs string
 }
 
 // Keys returns every key that an observation names, the transaction id first.

@@ -69,6 +69,15 @@ type Progress struct {
 	Listed        Money `json:"listed,omitzero"`
 	PaidTwice     bool  `json:"paid_twice,omitzero"`
 	CreditedTwice bool  `json:"credited_twice,omitzero"`
+	// ConfirmedAt is when a payment that has no time of its own was first known to be paid.
+	ConfirmedAt time.Time `json:"confirmed_at,omitzero"`
+
+	// FromLine is set on a payment made of a line of the books, until a callback or a look-up gives its transaction id.
+	FromLine bool `json:"from_line,omitzero"`
+	// Resembles is the announced payment that a held success may be, unless it is held for its M-Pesa twins.
+	Resembles ID `json:"resembles,omitzero"`
+	// Joined is set once a person has said which held success this payment is.
+	Joined bool `json:"joined,omitzero"`
 
 	Half      Half      `json:"-"`
 	Hold      Hold      `json:"-"`

@@ -69,6 +69,8 @@ const (
 	FromStatement Source = "statement"
 )
 
+func (s Source) isBook() bool { return s == FromListing || s == FromStatement }
+
 // A Proof says why something is believed. It is an event's verified_by.
 type Proof string
 

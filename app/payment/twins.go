@@ -20,6 +20,8 @@ const (
 	Whole Half = iota
 	PushHalf
 	ReceiptHalf
+	// LineHalf is a line of the books, which may lack the ids that its callback will have.
+	LineHalf
 )
 
 // A Hold says why a confirmed success has not been announced.
@@ -40,6 +42,15 @@ type Link struct {
 	Facts        Facts         `json:"facts"`
 	Registration *Registration `json:"registration,omitzero"`
 	Heard        Heard         `json:"heard"`
+}
+
+// filedAs returns the half under which the shelf keeps p.
+func (b *Book) filedAs(p *page) Half {
+	half := b.halfOf(p)
+	if half == Whole && p.FromLine && p.MergedInto.IsZero() {
+		return LineHalf
+	}
+	return half
 }
 
 func (b *Book) halfOf(p *page) Half {
@@ -115,7 +126,7 @@ func (b *Book) reviewHolds(p *page) {
 			continue // It was linked or released earlier in this loop.
 		}
 		was := held.Hold
-		if weighed := b.weighTwins(held); weighed != held || held.Hold != was {
+		if weighed := b.weigh(held); weighed != held || held.Hold != was {
 			b.settle(weighed)
 		}
 	}

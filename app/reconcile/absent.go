@@ -21,25 +21,33 @@ const hasLine = `(EXISTS (SELECT FROM book_lines WHERE payment_id = p.id OFFSET 
 	OR EXISTS (SELECT FROM payments m WHERE merged_into = p.id AND EXISTS (SELECT FROM book_lines WHERE payment_id = m.id OFFSET 0) OFFSET 0))`
 
 // A payment that the simulator played on an account with real credentials is in none of the provider's books.
-const unlistedSQL = `SELECT id, occurred_at FROM (
-		SELECT id, occurred_at, transaction_id, status, hold, amount FROM payments
+const paidSQL = `SELECT id, occurred_at FROM (
+		SELECT id, occurred_at, transaction_id, status, hold, amount, paid_at FROM payments
 		WHERE tenant_id = $1 AND live = $2 AND kind = 'payment' AND connection_id = $3 AND merged_into IS NULL
 			AND (occurred_at, id) > ($4, $5) AND occurred_at < $6 ORDER BY occurred_at, id OFFSET 0
 	) p WHERE (status IN ('succeeded', 'mismatched', 'reversed') OR hold <> 0)
-		AND ($7::int8[] IS NULL OR amount = ANY($7)) AND NOT ` + hasLine + `
+		AND ($7::int8[] IS NULL OR amount = ANY($7)) AND (NOT $10 OR paid_at IS NULL) AND ($11 OR NOT ` + hasLine + `)
 		AND ($8 OR NOT EXISTS (SELECT FROM simulated_sales WHERE (connection_id, transaction_id) = ($3, p.transaction_id) OFFSET 0))
 	LIMIT $9`
 
-// eachUnlisted yields the paid payments of a period that no line names. With amounts, it yields only those.
-func (a *audit) eachUnlisted(ctx context.Context, p period.Period, amounts []int64, yield func([]payment.Payment) error) error {
-	at, last := p.From, payment.ID{15: 1}
+// A search picks the paid payments of a period that no line names.
+type search struct {
+	period.Period
+	amounts []int64 // if any, only these
+	untimed bool    // only those that the provider gave no time
+	named   bool    // also those that a line names
+}
+
+// eachPaid yields what a search finds, oldest first.
+func (a *audit) eachPaid(ctx context.Context, s search, yield func([]payment.Payment) error) error {
+	at, last := s.From, payment.ID{15: 1}
 	for {
 		var ids []payment.ID
 		err := a.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
 			database.Collect(sql, &ids, func(row pgx.CollectableRow) (payment.ID, error) {
 				err := row.Scan(&last, &at)
 				return last, err
-			}, unlistedSQL, a.Scope.Tenant, a.Scope.Live, a.ID, at, last, p.To, amounts, a.Scope.Live || a.Simulated, unlistedBatch)
+			}, paidSQL, a.Scope.Tenant, a.Scope.Live, a.ID, at, last, s.To, s.amounts, a.Scope.Live || a.Simulated, unlistedBatch, s.untimed, s.named)
 			return nil
 		})
 		if err != nil {
@@ -79,7 +87,7 @@ func (a *audit) findAbsent(ctx context.Context, p period.Period) error {
 	if err != nil || len(spans) == 0 {
 		return err
 	}
-	return a.eachUnlisted(ctx, p, nil, func(payments []payment.Payment) error { return a.raiseAbsent(ctx, payments, spans) })
+	return a.eachPaid(ctx, search{Period: p}, func(payments []payment.Payment) error { return a.raiseAbsent(ctx, payments, spans) })
 }
 
 // The latest that a payment can have been made is when its success was announced. One that a line may be a
@@ -148,5 +156,5 @@ func (a *audit) couldName(s span, p *payment.Payment) bool {
 	if p.Gross().Currency != a.Account.Currency {
 		return false
 	}
-	return shareForm(s.Forms, formsOf(&p.Facts)) || len(s.Forms) == 0 && p.Receipt != ""
+	return p.HasIDSort(s.Forms) || len(s.Forms) == 0 && p.Receipt != ""
 }

@@ -55,7 +55,7 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 	_, err = checked.Read(in.ctx, func(l statement.Line) error {
 		o := &l.Observation
 		if last = later(last, l.At); o.Kind == payment.KindPayment && o.Status == payment.Succeeded {
-			for _, form := range formsOf(&o.Facts) {
+			for _, form := range o.IDSorts() {
 				if len(forms) < maxForms && !slices.Contains(forms, form) {
 					forms = append(forms, strings.Clone(form))
 				}

@@ -16,6 +16,9 @@ import (
 // A reviewer decides what follows from each line that is at odds with the ledger.
 type reviewer struct {
 	*audit
+	account payment.Connection
+	// accepting says that a person is about to accept the lines, which is worth a wider search for lookalikes.
+	accepting bool
 	// renames says that the listing may use other ids than the callbacks, so its unknown lines need a person.
 	renames bool
 	// paired holds the payments that a statement's line stands for although they share no id.
@@ -29,7 +32,7 @@ type reviewer struct {
 }
 
 func (a *audit) reviewer(ctx context.Context) (r *reviewer, err error) {
-	r = &reviewer{audit: a, paired: map[payment.ID]payment.Key{}}
+	r = &reviewer{audit: a, account: a.Book(), paired: map[payment.ID]payment.Key{}}
 	if renamer, ok := a.Provider.(provider.Renamer); ok {
 		var prefix string
 		if prefix, r.renames = renamer.OtherIDs(a.Account); !r.renames {

@@ -23,9 +23,8 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
-	// drift is how far apart two records of one payment may put it, such as its start and its completion.
-	drift = 30 * time.Minute
+	day   = 24 * time.Hour
+	drift = payment.Drift
 	// keptMonths is the shortest time for which payments' ids are kept. An older line may have been announced.
 	keptMonths = 13
 )

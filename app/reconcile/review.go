@@ -83,6 +83,7 @@ func (s *Service) Reconsider(ctx context.Context, c *connection.Connection, gaps
 	if err != nil {
 		return err
 	}
+	r.accepting = true
 	batch, err := a.disputes(ctx, `unnest($2::timestamptz[], $3::text[]) g (at, key), LATERAL (SELECT * FROM book_lines
 		WHERE (connection_id, at, key) = ($1, g.at, g.key) AND observation IS NOT NULL OFFSET 0) l`, times, keys)
 	if err != nil || len(batch) == 0 {

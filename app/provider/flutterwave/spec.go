@@ -7,6 +7,7 @@ import (
 
 	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
 
@@ -57,6 +58,7 @@ var spec = provider.Spec{
 		lang.T("Tick every box on that page, retries included, and save.",
 			"Cochez toutes les cases de cette page, y compris les nouvelles tentatives, puis enregistrez."),
 	},
+	Rules:        payment.Rules{NewerIDs: v4Prefix},
 	Callbacks:    provider.CallbackSpec{Headers: []string{signatureHeader, hashHeader}},
 	Registration: provider.RegistrationSpec{IDName: "id"},
 	API:          provider.APISpec{TestURL: v3Host, LiveURL: v3Host},
