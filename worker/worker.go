@@ -26,6 +26,9 @@ const DefaultSweep = time.Second
 // each look costs idle CPU.
 const taskCheck = 15 * time.Millisecond
 
+// asynqPatience covers Asynq's longest sleep on an empty queue, which is a second and a half.
+const asynqPatience = 2 * time.Second
+
 // A Worker is the background role of one process.
 type Worker struct {
 	*app.Services
@@ -69,11 +72,24 @@ func (w *Worker) Run(ctx context.Context) error {
 		}
 		running.Go(func() {
 			<-ctx.Done()
-			server.Shutdown()
+			shutDown(server)
 		})
 	}
 	<-ctx.Done()
 	return nil
+}
+
+// shutDown does not wait for an Asynq that is still calling a Redis that is down: it holds only reminders.
+func shutDown(server *asynq.Server) {
+	stopped := make(chan struct{})
+	go func() {
+		server.Shutdown()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(asynqPatience):
+	}
 }
 
 func (w *Worker) repeat(ctx context.Context, name string, sweep func(context.Context) error) {
