@@ -157,6 +157,18 @@ func listKeys(query *gorm.DB) ([]Key, error) {
 	return keys, nil
 }
 
+// RenameKey changes the name of a key that still works.
+func (s *Store) RenameKey(ctx context.Context, scope payment.Scope, key KeyID, name string) error {
+	name, err := cleanName(name)
+	if err != nil {
+		return err
+	}
+	if err := database.Changed(keysOf(s.db.In(ctx), scope).Where("id = ?", key).Update("name", name)); err != nil {
+		return fmt.Errorf("rename %s: %w", key, err)
+	}
+	return nil
+}
+
 // RevokeKey ends a key at once. Revoking it again changes nothing.
 func (s *Store) RevokeKey(ctx context.Context, scope payment.Scope, key KeyID) error {
 	_, _, err := s.revoke(s.db.In(ctx), key, "tenant_id = ? AND live = ?", scope.Tenant, scope.Live)

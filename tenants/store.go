@@ -76,10 +76,4 @@ func digest(token string) []byte {
 	return sum[:]
 }
 
-func cleanName(typed string) (string, error) {
-	name, err := fault.Line("name", typed, MaxName)
-	if err == nil && name == "" {
-		return "", fault.Required("name")
-	}
-	return name, err
-}
+func cleanName(typed string) (string, error) { return fault.RequiredLine("name", typed, MaxName) }

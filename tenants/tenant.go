@@ -59,6 +59,12 @@ func (s *Store) Tenant(ctx context.Context, tenant payment.TenantID) (Tenant, er
 	return t, nil
 }
 
+// Any reports whether the installation has a tenant.
+func (s *Store) Any(ctx context.Context) (some bool, err error) {
+	err = s.db.Pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM tenants)`).Scan(&some)
+	return some, err
+}
+
 // NewTenant describes a tenant that the operator creates.
 type NewTenant struct {
 	Name, Country, OwnerEmail string

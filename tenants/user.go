@@ -79,12 +79,9 @@ func (s *Store) SetLanguage(ctx context.Context, user UserID, language lang.Lang
 }
 
 func cleanEmail(field, typed string) (string, error) {
-	email, err := fault.Line(field, typed, MaxEmail)
+	email, err := fault.RequiredLine(field, typed, MaxEmail)
 	if err != nil {
 		return "", err
-	}
-	if email == "" {
-		return "", fault.Required(field)
 	}
 	email = strings.ToLower(email)
 	if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email {

@@ -110,23 +110,13 @@ func (s *Service) List(ctx context.Context, scope payment.Scope, state State, pa
 // CountOpen counts, for each tenant in one mode, the open alerts whose cause is still there and that nobody has
 // acknowledged.
 func (s *Service) CountOpen(ctx context.Context, live bool, shops ...payment.TenantID) (map[payment.TenantID]int, error) {
-	rows, err := s.DB.Pool.Query(ctx, `SELECT tenant_id, count(*) FROM alerts
+	counts, err := database.Counts[payment.TenantID](ctx, s.DB, `SELECT tenant_id, count(*) FROM alerts
 		WHERE tenant_id = ANY($1) AND live = $2 AND resolved_at IS NULL AND resolves_at IS NULL AND NOT acknowledged
 		GROUP BY tenant_id`, shops, live)
 	if err != nil {
 		return nil, fmt.Errorf("count open alerts: %w", err)
 	}
-	defer rows.Close()
-	counts := map[payment.TenantID]int{}
-	for rows.Next() {
-		var tenant payment.TenantID
-		var count int
-		if err := rows.Scan(&tenant, &count); err != nil {
-			return nil, err
-		}
-		counts[tenant] = count
-	}
-	return counts, rows.Err()
+	return counts, nil
 }
 
 // Acknowledge takes an alert out of the count. It stays open, and its end is still announced.

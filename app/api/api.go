@@ -90,6 +90,7 @@ type operation struct {
 	status                 int // of success, if not 200
 }
 
+// A reply is a body as Huma takes it, of an answer or of a request.
 type reply[Body any] struct{ Body Body }
 
 // route adds a call that answers with a body.

@@ -51,12 +51,16 @@ func showConnection(c *connection.Connection, err error) (Connection, error) {
 	if err != nil {
 		return Connection{}, err
 	}
+	return connectionView(c), nil
+}
+
+func connectionView(c *connection.Connection) Connection {
 	settings, secrets := c.PublicSettings()
 	return Connection{
 		ID: c.ID, Livemode: c.Scope.Live, Provider: c.Spec().ID, Name: c.Title(), Currency: c.Account.Currency,
 		CallbackURLs: c.CallbackURLs(), OldURLs: c.OldURLs(), Settings: settings, SecretsSet: secrets, Simulated: c.Simulated,
 		StartsAt: c.StartsAt, CreatedAt: c.CreatedAt,
-	}, nil
+	}
 }
 
 func connectionID(text string) payment.ConnectionID { return id.Parse[payment.ConnectionID](text) }
@@ -78,10 +82,7 @@ func (a *api) connections() {
 				return database.Page[Connection]{}, err
 			}
 			return pageOf(all, *in, func(c **connection.Connection) string { return (*c).ID.String() },
-				func(c **connection.Connection) Connection {
-					shown, _ := showConnection(*c, nil)
-					return shown
-				})
+				func(c **connection.Connection) Connection { return connectionView(*c) })
 		})
 	route(a, operation{"GET /v1/connections/{id}", "getConnection", tag, "Get a connection", 0},
 		func(ctx context.Context, who caller, in *ByID) (Connection, error) {

@@ -26,9 +26,7 @@ type target struct {
 	url string // with no password, as anyone can read a program's arguments
 }
 
-type starter func(context.Context, config.Config) (*local.Services, error)
-
-func withTarget(ctx context.Context, cfg config.Config, start starter, work func(target) error) (err error) {
+func withTarget(ctx context.Context, cfg config.Config, start local.Starter, work func(target) error) (err error) {
 	services, err := start(ctx, cfg)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -152,20 +151,11 @@ func secretKey(text string, required bool) (key *secret.Key, err error) {
 	switch {
 	case text != "":
 		key = new(secret.Key)
-		*key, err = ParseKey(text)
+		*key, err = secret.ParseKey(text)
 	case required:
 		err = errors.New("it is required with DATABASE_URL: make one with `openssl rand -base64 32`, and keep it for as long as the database")
 	}
 	return key, err
-}
-
-// ParseKey reads a key written in base64, of either alphabet, padded or not.
-func ParseKey(text string) (secret.Key, error) {
-	raw, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(text))
-	if err != nil || len(raw) != secret.KeySize {
-		return secret.Key{}, errors.New("it must be 32 bytes in base64, as `openssl rand -base64 32` prints")
-	}
-	return secret.Key(raw), nil
 }
 
 func parseNetworks(text string) ([]netip.Prefix, error) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 
@@ -81,9 +80,7 @@ func (r *Report) publicURL(ctx context.Context, cfg config.Config, given bool) {
 func askReady(ctx context.Context, origin string) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// The operator wrote this URL, and it may well lead to a private address.
-	anywhere := []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}
-	client, err := outbound.NewGuard(anywhere).Client(outbound.Options{})
+	client, err := outbound.Unguarded().Client(outbound.Options{})
 	if err != nil {
 		return err
 	}

@@ -20,3 +20,12 @@ func Line(field, value string, limit int) (string, error) {
 	}
 	return value, nil
 }
+
+// RequiredLine is [Line] for a field that cannot be left empty.
+func RequiredLine(field, value string, limit int) (string, error) {
+	value, err := Line(field, value, limit)
+	if err == nil && value == "" {
+		return "", Required(field)
+	}
+	return value, err
+}

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -38,12 +37,11 @@ type receiver struct {
 	client *http.Client
 }
 
-// newReceiver allows any address: it is typed by the person whose machine dials it.
 func newReceiver(address, secret string) (*receiver, error) {
 	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	guard := outbound.NewGuard([]netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")})
+	guard := outbound.Unguarded()
 	address, err := guard.CheckURL("--forward-to", address, false)
 	if err != nil {
 		return nil, err

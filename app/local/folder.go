@@ -2,7 +2,6 @@ package local
 
 import (
 	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"github.com/pokea-gateway/pokea/app/config"
 	"github.com/pokea-gateway/pokea/app/local/postgres"
 	"github.com/pokea-gateway/pokea/app/secret"
 )
@@ -71,13 +69,12 @@ func (f folder) secretKey() (secret.Key, error) {
 	if f.givenKey != nil {
 		return *f.givenKey, nil
 	}
-	fresh := secret.NewKey()
-	text, err := f.keep(keyFile, base64.StdEncoding.EncodeToString(fresh[:]),
+	text, err := f.keep(keyFile, secret.NewKey().Reveal(),
 		"set POKEA_SECRET_KEY to the key that it was set up with, or restore that file from a backup")
 	if err != nil {
 		return secret.Key{}, err
 	}
-	key, err := config.ParseKey(text)
+	key, err := secret.ParseKey(text)
 	if err != nil {
 		return secret.Key{}, fmt.Errorf("%s is damaged, so restore it from a backup: %w", keyFile, err)
 	}

@@ -34,6 +34,9 @@ type Services struct {
 	stops []func() error
 }
 
+// A Starter is [Start] or [Attach].
+type Starter func(context.Context, config.Config) (*Services, error)
+
 // Start gives a server its services. Only one server can use a data folder. ctx bounds the start alone: the
 // services run until Close, whatever signal the process group gets.
 func Start(ctx context.Context, cfg config.Config) (*Services, error) {

@@ -54,12 +54,9 @@ func (s *Service) SetupLink(ctx context.Context) (string, error) {
 // Invite returns a URL at which one person can sign up. The note says for whom, and inviting again with the same
 // note replaces the link.
 func (s *Service) Invite(ctx context.Context, note string) (string, error) {
-	note, err := fault.Line("note", note, tenants.MaxName)
+	note, err := fault.RequiredLine("note", note, tenants.MaxName)
 	if err != nil {
 		return "", err
-	}
-	if note == "" {
-		return "", fault.Required("note")
 	}
 	return s.issue(ctx, Join, note, JoinLife)
 }

@@ -109,12 +109,9 @@ func (s *Service) Suspension(ctx context.Context, tenant payment.TenantID) (susp
 
 // Suspend holds a tenant's deliveries back, for a reason that its members are shown.
 func (s *Service) Suspend(ctx context.Context, tenant payment.TenantID, reason string) error {
-	reason, err := fault.Line("reason", reason, MaxReason)
+	reason, err := fault.RequiredLine("reason", reason, MaxReason)
 	if err != nil {
 		return err
-	}
-	if reason == "" {
-		return fault.Required("reason")
 	}
 	return s.DB.In(ctx).Exec(`INSERT INTO suspensions (tenant_id, since, reason) VALUES (?, ?, ?)
 		ON CONFLICT (tenant_id) DO UPDATE SET reason = excluded.reason`, tenant, s.Now(), reason).Error

@@ -47,6 +47,11 @@ func NewGuard(allowed []netip.Prefix) *Guard {
 	return &Guard{allowed: allowed, public: ssrf.New(ssrf.WithAnyPort())}
 }
 
+// Unguarded returns a Guard that allows every address, for a URL typed by the person whose machine dials it.
+func Unguarded() *Guard {
+	return NewGuard([]netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")})
+}
+
 // Permit judges one address. exposed says that live traffic would cross it unencrypted.
 func (g *Guard) Permit(address netip.Addr, exposed bool) error {
 	address = address.Unmap().WithZone("")

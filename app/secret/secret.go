@@ -11,6 +11,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"strings"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
@@ -28,6 +29,15 @@ type Key [KeySize]byte
 func NewKey() (key Key) {
 	_, _ = rand.Read(key[:]) // It never fails.
 	return key
+}
+
+// ParseKey reads a key written in base64, of either alphabet, padded or not.
+func ParseKey(text string) (Key, error) {
+	raw, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(text))
+	if err != nil || len(raw) != KeySize {
+		return Key{}, errors.New("it must be 32 bytes in base64, as `openssl rand -base64 32` prints")
+	}
+	return Key(raw), nil
 }
 
 // Reveal writes the key as POKEA_SECRET_KEY takes it.

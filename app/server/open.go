@@ -22,6 +22,8 @@ import (
 type Options struct {
 	config.Config
 	Log *slog.Logger
+	// KeepSchema refuses to upgrade a database that is in use, which could not be undone. It is for commands.
+	KeepSchema bool
 	// These have defaults, and are for tests.
 	Now      func() time.Time
 	Sweep    time.Duration
@@ -65,7 +67,7 @@ func Open(ctx context.Context, o Options) (_ *Server, err error) {
 	if s.DB, err = database.Open(ctx, o.DatabaseURL); err != nil {
 		return nil, fmt.Errorf("DATABASE_URL: cannot connect; check that PostgreSQL is running and that the URL names it: %w", err)
 	}
-	if err := s.DB.Migrate(ctx); err != nil {
+	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
 	box, err := secret.Unlock(ctx, s.DB.Gorm, *o.SecretKey)
@@ -74,6 +76,9 @@ func Open(ctx context.Context, o Options) (_ *Server, err error) {
 	}
 	return s, s.wire(box)
 }
+
+// SecretKey returns the key in use, which is the settings' or the data folder's.
+func (s *Server) SecretKey() secret.Key { return *s.options.SecretKey }
 
 // Close commits the callbacks that are waiting, and disconnects.
 func (s *Server) Close() {

@@ -4,15 +4,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/pokea-gateway/pokea/app/config"
-	"github.com/pokea-gateway/pokea/app/local"
 	"github.com/pokea-gateway/pokea/app/server"
 )
 
@@ -34,7 +31,7 @@ type commands struct {
 
 func grammar() []kong.Option {
 	return []kong.Option{
-		kong.Name("pokea"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.PostBuild(addExamples),
+		kong.Name("pokea"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Turns African payment providers' callbacks into one signed event for each real change. Settings come from the environment."),
 	}
 }
@@ -51,27 +48,4 @@ func main() {
 		fmt.Fprintln(os.Stderr, "pokea:", err)
 		os.Exit(1)
 	}
-}
-
-type starter func(context.Context, config.Config) (*local.Services, error)
-
-// withServer starts what the settings leave unset, opens a server on it, and closes both after work.
-func withServer(ctx context.Context, cfg config.Config, start starter, work func(*server.Server) error) error {
-	services, err := start(ctx, cfg)
-	if err != nil {
-		return err
-	}
-	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: cfg.LogLevel}))
-	defer func() {
-		if err := services.Close(); err != nil {
-			log.Error("the embedded services did not stop cleanly", "error", err)
-		}
-	}()
-	cfg.DatabaseURL, cfg.RedisURL, cfg.SecretKey = services.DatabaseURL, services.RedisURL, &services.SecretKey
-	s, err := server.Open(ctx, server.Options{Config: cfg, Log: log})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	return work(s)
 }

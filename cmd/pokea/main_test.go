@@ -55,6 +55,7 @@ func TestTheProgramOnItsOwnPostgreSQL(t *testing.T) {
 		return server
 	}
 	server := serve()
+	server.awaitText("/signup")
 
 	t.Run("does what the manual says", func(t *testing.T) {
 		for _, page := range []string{"README.md", "docs/integrating.md"} {
@@ -79,6 +80,7 @@ func TestTheProgramOnItsOwnPostgreSQL(t *testing.T) {
 
 	apptest.Must(t, server.stop())
 	server = serve()
+	server.awaitText("Pokea is ready at " + url + "\n")
 	simulate("after-restart") // on the same connection, whose credentials need the same secret key
 	apptest.Send(t, http.MethodGet, url+"/v1/events", http.Header{"Authorization": {"Bearer " + string(key[1])}}, nil).
 		Want(http.StatusOK, "before-restart", "after-restart")

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/pokea-gateway/pokea/app/config"
-	"github.com/pokea-gateway/pokea/app/local"
 	"github.com/pokea-gateway/pokea/app/server"
 )
 
@@ -43,9 +42,15 @@ func greet(ctx context.Context, s *server.Server) error {
 	if err != nil {
 		return err
 	}
-	if settings.OpenSignUp {
+	inUse, err := s.Tenants.Any(ctx)
+	switch {
+	case err != nil:
+		return err
+	case inUse:
+		fmt.Printf("Pokea is ready at %s\n", s.PublicURL)
+	case settings.OpenSignUp:
 		fmt.Printf("Pokea is ready. Open %s/signup to create your shop.\n", s.PublicURL)
-	} else {
+	default:
 		fmt.Printf("Pokea is ready at %s. Sign-up is by invitation.\n", s.PublicURL)
 	}
 	if operators, err := s.Operator.Operators(ctx); err != nil || len(operators) > 0 {
@@ -56,14 +61,4 @@ func greet(ctx context.Context, s *server.Server) error {
 		fmt.Printf("To become its operator, open this link within a day. It works once: %s\n", link)
 	}
 	return err
-}
-
-// listenAndServe takes the address first, so that a clash is reported before anything is started.
-func listenAndServe(ctx context.Context, cfg config.Config, serve func(*server.Server, net.Listener) error) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Addr)
-	if err != nil {
-		return fmt.Errorf("POKEA_ADDR: %w; stop what is using it, or set another, such as 127.0.0.1:8081", err)
-	}
-	defer func() { _ = listener.Close() }()
-	return withServer(ctx, cfg, local.Start, func(s *server.Server) error { return serve(s, listener) })
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/pokea-gateway/pokea/app/api/client"
 	"github.com/pokea-gateway/pokea/app/id"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
@@ -42,11 +41,3 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	fmt.Println(string(played))
 	return nil
 }
-
-// remote are the flags of a command that calls a running server.
-type remote struct {
-	Key string `required:"" env:"POKEA_API_KEY" help:"An API key."`
-	URL string `env:"POKEA_PUBLIC_URL" default:"http://127.0.0.1:8080" help:"The server."`
-}
-
-func (r remote) client() *client.Client { return &client.Client{URL: r.URL, Key: r.Key} }

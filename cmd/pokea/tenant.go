@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/pokea-gateway/pokea/app/config"
-	"github.com/pokea-gateway/pokea/app/local"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/server"
 	"github.com/pokea-gateway/pokea/tenants"
@@ -26,11 +24,7 @@ func (tenantCreateCommand) Help() string {
 }
 
 func (c *tenantCreateCommand) Run(ctx context.Context) error {
-	cfg, err := config.Load(os.Getenv)
-	if err != nil {
-		return err
-	}
-	return withServer(ctx, cfg, local.Attach, func(s *server.Server) error {
+	return attach(ctx, func(s *server.Server) error {
 		created, err := s.Tenants.CreateTenant(ctx, tenants.NewTenant{Name: c.Name, Country: c.Country, OwnerEmail: c.Owner, Organisation: c.Organisation})
 		if err != nil {
 			return err
@@ -46,7 +40,7 @@ func (c *tenantCreateCommand) Run(ctx context.Context) error {
 		}
 		out.ID, out.Organisation, out.Keys.Test, out.Keys.Live = created.Tenant.ID, created.Tenant.Organisation, created.TestKey, created.LiveKey
 		if created.PasswordToken != "" {
-			out.PasswordURL = fmt.Sprintf("%s/password/%s", cfg.PublicURL, created.PasswordToken)
+			out.PasswordURL = fmt.Sprintf("%s/password/%s", s.PublicURL, created.PasswordToken)
 		}
 		return json.NewEncoder(os.Stdout).Encode(out)
 	})

@@ -3,10 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
-	"github.com/pokea-gateway/pokea/app/config"
-	"github.com/pokea-gateway/pokea/app/local"
 	"github.com/pokea-gateway/pokea/app/server"
 	"github.com/pokea-gateway/pokea/tenants"
 )
@@ -23,11 +20,7 @@ type userArgument struct {
 
 // print writes what help returns for the user. It works beside a running server.
 func (u userArgument) print(ctx context.Context, help func(*tenants.Store, context.Context, string) (string, error)) error {
-	cfg, err := config.Load(os.Getenv)
-	if err != nil {
-		return err
-	}
-	return withServer(ctx, cfg, local.Attach, func(s *server.Server) error {
+	return attach(ctx, func(s *server.Server) error {
 		line, err := help(s.Tenants, ctx, u.Email)
 		if err == nil {
 			_, err = fmt.Println(line)
@@ -42,12 +35,24 @@ type (
 	removeSecondFactorCommand struct{ userArgument }
 )
 
+func (resetLinkCommand) Help() string {
+	return "Example:\n\n  pokea user reset-link owner@example.com"
+}
+
 func (c *resetLinkCommand) Run(ctx context.Context) error {
 	return c.print(ctx, (*tenants.Store).PasswordLink)
 }
 
+func (verifyLinkCommand) Help() string {
+	return "Example:\n\n  pokea user verify-link owner@example.com"
+}
+
 func (c *verifyLinkCommand) Run(ctx context.Context) error {
 	return c.print(ctx, (*tenants.Store).VerificationLink)
+}
+
+func (removeSecondFactorCommand) Help() string {
+	return "Example:\n\n  pokea user remove-second-factor owner@example.com"
 }
 
 func (c *removeSecondFactorCommand) Run(ctx context.Context) error {
