@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"uuid"
 
 	"gorm.io/gorm"
 
@@ -112,7 +111,7 @@ func (s *Sender) SendIn(tx *gorm.DB, m Message) error {
 	if err != nil {
 		return err
 	}
-	key, now := id.New[uuid.UUID](), s.Now()
+	key, now := id.New[mailID](), s.Now()
 	err = tx.Exec(`INSERT INTO outbox (id, tenant_id, sealed, can_wait, created_at, due_at) VALUES (?, ?, ?, ?, ?, ?)`,
 		key, m.Tenant, s.Box.Seal(plain, key), m.Kind == Alert, now, now).Error
 	if err != nil {

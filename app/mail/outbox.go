@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"time"
-	"uuid"
 
 	gomail "github.com/wneessen/go-mail"
 
 	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/id"
 )
 
 // A failed mail is tried again after 30 s, then twice as late each time up to an hour, for three days.
@@ -21,8 +21,14 @@ const (
 	lease       = 2 * time.Minute
 )
 
+type mailID = id.ID[mailType]
+
+type mailType struct{}
+
+func (mailType) Prefix() string { return "mail" }
+
 type queued struct {
-	ID        uuid.UUID
+	ID        mailID
 	Sealed    []byte
 	Attempts  int
 	CreatedAt time.Time
