@@ -8,10 +8,14 @@ import (
 
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 )
 
 // errorPause follows each failed command, because Asynq's dequeue loop has no pause of its own.
 const errorPause = 250 * time.Millisecond
+
+// The library would write a line that is not JSON for every failed dial. Its callers log those failures, sparingly.
+func init() { logging.Disable() }
 
 // Connect returns a client for a Redis or Sentinel URL. It dials when first used.
 func Connect(url string) (redis.UniversalClient, error) {
