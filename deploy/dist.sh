@@ -11,21 +11,28 @@ trap 'rm -rf "$work"' EXIT
 rm -rf dist
 mkdir dist
 
+# manual copies the docs, and the files of deploy/ that they tell an operator to use.
+manual() {
+	mkdir -p "$1/deploy"
+	cp -R README.md docs "$1"
+	cp deploy/Caddyfile deploy/alerts.yml deploy/pokea.service "$1/deploy"
+}
+
 archive() {
 	folder=pokea_${version}_${GOOS}_$GOARCH
-	mkdir "$work/$folder"
-	cp -R "$work/bin/." README.md docs "$work/$folder"
+	manual "$work/$folder"
+	cp "$work"/bin/* "$work/$folder"
 	tar -czf "dist/$folder.tar.gz" -C "$work" --owner 0 --group 0 --numeric-owner "$folder"
 }
 
 # pokea finds its supervisor beside the file that the link leads to, so only one name goes on PATH.
 deb() {
 	root=$work/deb_$GOARCH
-	mkdir -p "$root/DEBIAN" "$root/usr/bin" "$root/usr/lib/pokea" "$root/lib/systemd/system" "$root/usr/share/doc/pokea" "$root/etc/pokea"
+	mkdir -p "$root/DEBIAN" "$root/usr/bin" "$root/usr/lib/pokea" "$root/usr/lib/systemd/system" "$root/etc/pokea"
 	cp "$work"/bin/* "$root/usr/lib/pokea"
 	ln -s ../lib/pokea/pokea "$root/usr/bin/pokea"
-	cp -R README.md docs "$root/usr/share/doc/pokea"
-	install -m 644 deploy/pokea.service "$root/lib/systemd/system"
+	manual "$root/usr/share/doc/pokea"
+	install -m 644 deploy/pokea.service "$root/usr/lib/systemd/system"
 	install -m 640 deploy/deb/pokea.env "$root/etc/pokea"
 	install -m 755 deploy/deb/postinst deploy/deb/prerm deploy/deb/postrm "$root/DEBIAN"
 	echo /etc/pokea/pokea.env >"$root/DEBIAN/conffiles"
