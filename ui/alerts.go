@@ -2,6 +2,7 @@ package ui
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/a-h/templ"
 
@@ -52,21 +53,22 @@ func listAlerts(r *request) error {
 	if err != nil {
 		return err
 	}
-	shops := make([]payment.TenantID, len(r.Shops))
-	for i, access := range r.Shops {
-		shops[i] = access.Tenant.ID
-	}
-	counts, err := r.Alerts.CountOpen(r.ctx, true, shops...)
+	counts, err := r.Alerts.CountOpen(r.ctx, true, shopIDs(r.Shops)...)
 	if err != nil {
 		return err
 	}
 	var elsewhere []alertsElsewhere
-	for _, access := range r.Shops {
+	for _, access := range byName(r.Shops) {
 		if shop := access.Tenant; counts[shop.ID] > 0 && r.Scope != (payment.Scope{Tenant: shop.ID, Live: true}) {
 			elsewhere = append(elsewhere, alertsElsewhere{shop, counts[shop.ID]})
 		}
 	}
-	return r.render(alertsPage(r, state, alerts, elsewhere))
+	outages, err := r.outages(r.Shops, true)
+	if err != nil {
+		return err
+	}
+	shared := slices.DeleteFunc(outages, func(o outage) bool { return len(o.Shops) < 2 })
+	return r.render(alertsPage(r, state, alerts, elsewhere, shared))
 }
 
 func acknowledgeAlert(r *request) error {

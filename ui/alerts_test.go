@@ -33,7 +33,7 @@ func TestAlertsAreListedCountedAndAcknowledged(t *testing.T) {
 	page := owner.Get("/alerts").Want(http.StatusOK, "3 open alerts", "Gaps to review: 1", "Callbacks rejected on Wave: 1")
 	page.Follow("See the deliveries").Want(http.StatusOK, "payment.mismatched")
 	page.Follow("See the connection").Want(http.StatusOK, "Wave")
-	owner.Get("/alerts?mode=test").Want(http.StatusOK, "All is well").Follow("Shop GM").Want(http.StatusOK)
+	owner.Get("/alerts?mode=test").Want(http.StatusOK, "No alert for Shop GM in this mode").Lacks("All is well").Follow("Shop GM").Want(http.StatusOK)
 	page.Submit("/acknowledge").Want(http.StatusOK, "2 open alerts", "Seen")
 
 	action, _ := page.Form("/acknowledge")

@@ -15,7 +15,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
-	"github.com/pokea-gateway/pokea/tenants"
 )
 
 func TestDeadLettersAreExplainedAndReplayed(t *testing.T) {
@@ -70,7 +69,7 @@ func TestDeadLettersAreExplainedAndReplayed(t *testing.T) {
 
 	period := list.Follow("Replay a period")
 	finish(period.Submit("/deliveries/replay", "to", firstDay), "1 of 1 delivered", 4, "OLD")
-	finish(list.Submit("/deliveries/replay"), "your site has received everything", 5, "NEW-A")
+	finish(list.Submit("/deliveries/replay"), "every event has been delivered", 5, "NEW-A")
 	period.Submit("/deliveries/replay").Want(http.StatusUnprocessableEntity, "There is nothing to replay")
 	period.Submit("/deliveries/replay", "state", "all").Want(http.StatusUnprocessableEntity, "Give a first day")
 	for range 2 {
@@ -78,35 +77,23 @@ func TestDeadLettersAreExplainedAndReplayed(t *testing.T) {
 	}
 }
 
-func TestAnAgencyReplaysAllItsShopsAtOnce(t *testing.T) {
+func TestWaitingRetriesAreAllSentAtOnce(t *testing.T) {
 	t.Parallel()
 	gw := apptest.New(t)
-	office := gw.Shop("KE")
-	var sites []*apptest.Merchant
-	for shop, delays := range map[*apptest.Shop][]int{office: {0}, office.Sister("Retrying", "KE"): {0, 3600}} {
-		site := shop.Merchant(apptest.Object{"retry_delays": delays})
-		site.Answer(http.StatusBadGateway)
-		paystack := shop.Connect("paystack")
-		for range 3 {
-			sell(paystack, provider.Sale{})
-		}
-		sites = append(sites, site)
-	}
+	shop := gw.Shop("KE")
+	owner, paystack, site := shop.Visitor(), shop.Connect("paystack"), shop.Merchant(apptest.Object{"retry_delays": []int{3600}})
+	sell(paystack, provider.Sale{})
 	gw.Drain()
-	gw.Pass(time.Minute)
-	for _, site := range sites {
-		site.Answer(http.StatusOK)
-	}
-	viewer := office.Member(tenants.Viewer)
-	viewer.Get("/shops?mode=live").Want(http.StatusOK, "3 dead letters").Lacks("/shops/replay")
-	viewer.Post("/shops/replay").Want(http.StatusOK, "nothing to replay")
+	site.Answer(http.StatusBadGateway)
+	sell(paystack, provider.Sale{})
+	sell(paystack, provider.Sale{})
+	gw.Drain()
 
-	owner := office.Visitor()
-	owner.Get("/shops").Want(http.StatusOK, "not reaching 2 shops").Submit("/shops/replay").Want(http.StatusOK, "6 events are being sent again")
-	for _, site := range sites {
-		site.WantEvents(payment.PaymentSucceeded, payment.PaymentSucceeded, payment.PaymentSucceeded)
-	}
-	apptest.Equal(t, "shops whose log has it", gw.Count(`SELECT count(DISTINCT tenant_id) FROM audit_entries WHERE action = 'delivery.replay'`), 2)
+	site.Answer(http.StatusOK)
+	progress := owner.Get("/deliveries?state=pending").Want(http.StatusOK, "Replay all (2)").Submit("/deliveries/replay")
+	gw.Drain()
+	owner.Get(progress.Path).Want(http.StatusOK, "2 of 2 delivered")
+	apptest.Equal(t, "events taken", len(site.Events()), 3)
 }
 
 func TestAViewerReadsWhyButCannotActOrSeeTheURL(t *testing.T) {

@@ -104,7 +104,16 @@ func listPayments(r *request) error {
 	if err != nil {
 		return r.invalid(err, paymentsPage(r, list))
 	}
+	if bare := unpunctuated(list.filter.Text); len(list.page.Data) == 0 && bare != list.filter.Text {
+		return r.redirect(r.here("q", bare))
+	}
 	return r.render(paymentsPage(r, list))
+}
+
+// unpunctuated drops what comes along when a receipt is copied from a sentence, as in an SMS. A reference may really
+// end in a full stop, so it is for a search that has found nothing.
+func unpunctuated(search string) string {
+	return cmp.Or(strings.Trim(search, `.,;:!?"'«»“”() `+"\u00a0\u202f"), search)
 }
 
 // source names the connection that a payment came through.

@@ -103,6 +103,12 @@ func TestPaymentsAreFoundHoweverTheyAreTyped(t *testing.T) {
 		owner.Get("/payments.csv?"+query).Want(http.StatusUnprocessableEntity, want)
 	}
 
+	for _, copied := range []string{"CMD-1.", "«+CMD-1+»,", "(77+123+45+67)."} {
+		apptest.Equal(t, "found by "+copied, listedPayments(owner.Get("/payments?q="+copied)), "CMD-1")
+		owner.Get("/shops/search?q="+copied).Want(http.StatusOK, "12 500 FCFA")
+	}
+	owner.Get("/payments?q=...").Want(http.StatusOK, "Aucun paiement ne correspond")
+
 	none := owner.Get("/payments?q=CMD-1&status=failed").Want(http.StatusOK, "Aucun paiement ne correspond").Lacks("pour l’instant")
 	apptest.Equal(t, "without the filter", listedPayments(none.Follow("Statut : Échoué")), "CMD-1")
 	apptest.Equal(t, "in test mode", listedPayments(none.Follow("Chercher en mode test")), "")

@@ -66,13 +66,18 @@ func offerReplay(r *request) error {
 	return r.render(replayPage(r, list))
 }
 
-// replayPeriod replays a period's dead letters, or all that it had.
+// undelivered reports whether the list holds only what the site has not had, all of which is safe to send.
+func (list *deliveryList) undelivered() bool {
+	return list.filter.State == delivery.Dead || list.filter.State == delivery.Pending
+}
+
+// replayPeriod replays a period's dead letters, its waiting retries, or all that it had.
 func replayPeriod(r *request) error {
 	list, err := readDeliveryFilter(r, r.field)
 	if err != nil {
 		return r.invalid(err, replayPage(r, list))
 	}
-	if list.filter.State != delivery.Dead && list.filter.From.IsZero() {
+	if !list.undelivered() && list.filter.From.IsZero() {
 		return r.invalid(fault.Invalid("from", lang.T("Give a first day, so that your whole history is not sent again by mistake.",
 			"Indiquez un premier jour, pour ne pas renvoyer tout votre historique par erreur.")), replayPage(r, list))
 	}
@@ -98,16 +103,25 @@ func showReplay(r *request) error {
 	if err := cmp.Or(filterErr, idsErr); err != nil {
 		return err
 	}
-	total, err := strconv.Atoi(r.query("total"))
-	if err != nil || total < 1 {
-		return fault.ErrNotFound
-	}
 	progress, err := r.Deliveries.Progress(r.ctx, r.Scope, list.filter, ids)
 	if err != nil {
 		return err
 	}
+	total, err := r.followReplay(progress)
+	if err != nil {
+		return err
+	}
+	return r.render(replayProgressPage(r, list, progress, total))
+}
+
+// followReplay has the page reload while a replay is being sent, and returns the total that its URL gives.
+func (r *request) followReplay(progress delivery.Progress) (int, error) {
+	total, err := strconv.Atoi(r.query("total"))
+	if err != nil || total < 1 {
+		return 0, fault.ErrNotFound
+	}
 	if progress.Sending > 0 {
 		r.refreshIn(2)
 	}
-	return r.render(replayProgressPage(r, list, progress, max(total, progress.Open())))
+	return max(total, progress.Open()), nil
 }

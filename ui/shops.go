@@ -3,8 +3,6 @@ package ui
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/pokea-gateway/pokea/app"
 	"github.com/pokea-gateway/pokea/app/id"
@@ -24,6 +22,9 @@ type portfolioView struct {
 	Rows           []app.Standing
 	Next           int // the first row of the next page
 	Organisations  []tenants.Organisation
+	Outages        []outage
+	// LiveOutages are mentioned in test mode, which is where a session starts.
+	LiveOutages []outage
 }
 
 func showPortfolio(r *request) (err error) {
@@ -36,6 +37,14 @@ func showPortfolio(r *request) (err error) {
 	}
 	if view.Organisations, err = r.Tenants.Administered(r.ctx, r.Session.User.ID); err != nil {
 		return err
+	}
+	if view.Outages, err = r.outages(r.Shops, r.Scope.Live); err != nil {
+		return err
+	}
+	if !r.Scope.Live {
+		if view.LiveOutages, err = r.outages(r.Shops, true); err != nil {
+			return err
+		}
 	}
 	for _, shop := range view.Shops {
 		if shop.Troubled() {
@@ -56,11 +65,8 @@ type trouble struct {
 
 func (r *request) troubles(s app.Standing) (all []trouble) {
 	add := func(count int, t tone, label, path string) {
-		if count == app.TroubleCeiling {
-			label = strings.Replace(label, strconv.Itoa(count), strconv.Itoa(count)+"+", 1)
-		}
 		if count > 0 {
-			all = append(all, trouble{t, label, r.inShop(s.Tenant, path)})
+			all = append(all, trouble{t, r.atLeast(label, count, count == app.TroubleCeiling), r.inShop(s.Tenant, path)})
 		}
 	}
 	add(s.Dead, bad, r.N("shops.dead", s.Dead), "/deliveries?state=dead")
@@ -89,6 +95,9 @@ func searchShops(r *request) error {
 		return r.redirect("/shops")
 	}
 	found, err := r.SearchShops(r.ctx, r.Shops, r.Scope.Live, text)
+	if bare := unpunctuated(text); err == nil && len(found) == 0 && bare != text {
+		found, err = r.SearchShops(r.ctx, r.Shops, r.Scope.Live, bare)
+	}
 	if err != nil && !r.blame(err) {
 		return err
 	}

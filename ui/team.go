@@ -17,6 +17,7 @@ func teamRoutes() []Route {
 		get("/shops/new", SignedIn, showNewShop),
 		post("/shops/new", SignedIn, "shop.create", createShop),
 		post("/shops/replay", SignedIn, "shops.replay", replayShops),
+		get("/shops/progress", SignedIn, showShopsReplay),
 
 		get("/team", tenants.Administer, showTeam),
 		post("/team", tenants.Administer, "invitation.create", invite),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 
 	"github.com/pokea-gateway/pokea/app/database"
@@ -39,23 +40,56 @@ type Progress struct {
 // Open is their sum.
 func (p Progress) Open() int { return p.Sending + p.Blocked + p.Retrying + p.Dead }
 
+// Add counts another's deliveries in p.
+func (p *Progress) Add(other Progress) {
+	*p = Progress{p.Sending + other.Sending, p.Blocked + other.Blocked, p.Retrying + other.Retrying, p.Dead + other.Dead}
+}
+
+// progressSQL counts the open deliveries d of the endpoints e as a Progress.
+const progressSQL = `count(*) FILTER (WHERE d.state = 'dead') AS dead,
+	count(*) FILTER (WHERE d.state = 'pending' AND (d.due_at IS NULL OR e.paused)) AS blocked,
+	count(*) FILTER (WHERE d.due_at IS NOT NULL AND NOT e.paused AND d.tries > 0) AS retrying,
+	count(*) FILTER (WHERE d.due_at IS NOT NULL AND NOT e.paused AND d.tries = 0) AS sending`
+
 // Progress follows the replay of some deliveries or, given none, of those of a filter's endpoint and period.
 func (s *Store) Progress(ctx context.Context, scope payment.Scope, f Filter, ids []ID) (Progress, error) {
 	db := s.db.In(ctx)
 	f.State = ""
-	replayed := f.among(db, scope, Pending, Dead).Where("round > 0").Select(`state = 'dead' AS dead, tries > 0 AS tried,
-		due_at IS NULL OR endpoint_id IN (?) AS blocked`, endpointsOf(db, scope).Select("id").Where("paused"))
+	replayed := f.among(db, scope, Pending, Dead).Where("round > 0")
 	if len(ids) > 0 {
 		replayed = replayed.Where("id IN ?", numbers(ids))
 	}
 	var p Progress
-	err := db.Raw(`SELECT count(*) FILTER (WHERE dead) AS dead, count(*) FILTER (WHERE NOT dead AND blocked) AS blocked,
-		count(*) FILTER (WHERE NOT dead AND NOT blocked AND tried) AS retrying,
-		count(*) FILTER (WHERE NOT dead AND NOT blocked AND NOT tried) AS sending FROM (?) replayed`, replayed).Scan(&p).Error
+	err := db.Raw(`SELECT `+progressSQL+` FROM (?) d JOIN endpoints e ON e.id = d.endpoint_id`, replayed).Scan(&p).Error
 	if err != nil {
 		return p, fmt.Errorf("follow a replay: %w", err)
 	}
 	return p, nil
+}
+
+// ProgressByTenant follows the replays of many tenants in one mode, to the endpoints of a [Domain] or, given none, to
+// all. A tenant that has nothing left is absent.
+func (s *Store) ProgressByTenant(ctx context.Context, shops []payment.TenantID, live bool, domain string) (map[payment.TenantID]Progress, error) {
+	rows, _ := s.db.Pool.Query(ctx, `SELECT e.tenant_id, e.url, `+progressSQL+` FROM endpoints e, LATERAL (
+		SELECT state, due_at, tries FROM deliveries WHERE tenant_id = e.tenant_id AND live = e.live AND state IN ('pending', 'dead')
+		AND endpoint_id = e.id AND round > 0 OFFSET 0) d WHERE e.tenant_id = ANY($1) AND e.live = $2 GROUP BY e.id`, shops, live)
+	var (
+		tenant payment.TenantID
+		url    string
+		p      Progress
+	)
+	all := map[payment.TenantID]Progress{}
+	_, err := pgx.ForEachRow(rows, []any{&tenant, &url, &p.Dead, &p.Blocked, &p.Retrying, &p.Sending}, func() error {
+		if domain == "" || Domain(url) == domain {
+			p.Add(all[tenant])
+			all[tenant] = p
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("follow the replays of many shops: %w", err)
+	}
+	return all, nil
 }
 
 // Failing returns why a delivery that is still open has not arrived, and false if nothing has gone wrong. It needs
