@@ -10,6 +10,7 @@ import (
 	"github.com/pokea-gateway/pokea/app/apptest/browser"
 	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/provider/all"
 	"github.com/pokea-gateway/pokea/app/receiver"
 	"github.com/pokea-gateway/pokea/ui"
 )
@@ -52,6 +53,16 @@ func TestTheReference(t *testing.T) {
 		page.Want(http.StatusOK, "webhook-signature", "data.verified_by", "data.alert.kind", "data.body", "endpoint.test")
 	})
 
+	t.Run("names every provider's settings and details, which the document leaves open", func(*testing.T) {
+		page := g.Visitor().Get("/reference?section=connections").Follow("Each provider’s own fields")
+		for _, p := range all.Providers() {
+			for _, setting := range p.Spec().Fields {
+				page.Want(http.StatusOK, string(p.Spec().ID), "settings."+setting.Name)
+			}
+		}
+		page.Want(http.StatusOK, "settings.passkey string, secret", "CheckoutRequestID", "details.notif_token")
+	})
+
 	t.Run("and the endpoint's page with its receivers stay under 50 KB", func(t *testing.T) {
 		v := shop.Visitor()
 		for _, sample := range receiver.Samples() {
@@ -59,7 +70,7 @@ func TestTheReference(t *testing.T) {
 		}
 		v.Header.Set("Accept-Encoding", "gzip")
 		shared := len(v.Get("/static/pokea.css").Body) + len(v.Get("/static/pokea.js").Body)
-		for _, path := range []string{endpoint, "/reference", "/reference?section=payments", "/reference?section=event-types"} {
+		for _, path := range []string{endpoint, "/reference", "/reference?section=payments", "/reference?section=event-types", "/reference?section=providers"} {
 			page := v.Get(path)
 			t.Logf("%s: %d bytes", path, shared+len(page.Body))
 			if page.Status != http.StatusOK || shared+len(page.Body) > 50_000 {
