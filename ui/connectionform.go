@@ -26,25 +26,20 @@ func settingField(f provider.Field) string { return "settings." + f.Name }
 
 // split parts the settings that most shops fill in from those that few need.
 func (f connectionForm) split(live bool) (usual, advanced []provider.Field) {
-	noDefaultURL := live && f.spec.API.LiveURL == "" || !live && f.spec.API.TestURL == ""
+	api := &f.spec.API
+	mustGiveURL := api.URL(live) == "" && api.URL(!live) != ""
 	for _, field := range f.spec.Fields {
 		switch {
 		case f.simulated:
-		case conditional(field) && !slices.Contains(f.secrets, field.Name) && f.values[field.Name] == "":
+		case field.Rare && !slices.Contains(f.secrets, field.Name) && f.values[field.Name] == "":
 			advanced = append(advanced, field)
-		case field.Required, field.Type == provider.FieldText, field.Type == provider.FieldSecret,
-			field.Name == provider.BaseURL && noDefaultURL && f.spec.API != provider.APISpec{}:
+		case field.Required, field.Type == provider.FieldText, field.Type == provider.FieldSecret, field.Name == provider.BaseURL && mustGiveURL:
 			usual = append(usual, field)
 		default:
 			advanced = append(advanced, field)
 		}
 	}
 	return usual, advanced
-}
-
-// conditional reports whether a setting's help opens by saying that it is for a special case.
-func conditional(field provider.Field) bool {
-	return !field.Required && (strings.HasPrefix(field.Help.EN, "Only if ") || strings.HasPrefix(field.Help.EN, "While "))
 }
 
 // blames reports whether the form was refused over one of the named fields.

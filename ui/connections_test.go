@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,9 +51,16 @@ func TestEveryProviderCanBeConnectedFromItsForm(t *testing.T) {
 			pasted = append(pasted, "settings."+name, " "+value+"\n")
 		}
 		page := form.Submit("/connections/new", pasted...).Want(http.StatusOK, "was added").Lacks("Secret missing")
-		for _, step := range spec.Steps {
+		for i, step := range slices.Concat(spec.Steps, spec.StepsWithURL) {
 			text := strings.Join(strings.Fields(step.EN), " ")
-			apptest.Equal(t, "one page alone says "+text, strings.Contains(form.Text(), text) != strings.Contains(page.Text(), text), true)
+			apptest.Equal(t, "the form says "+text, strings.Contains(form.Text(), text), i < len(spec.Steps))
+			apptest.Equal(t, "the page with the URL says "+text, strings.Contains(page.Text(), text), i >= len(spec.Steps))
+		}
+		inSight, _, _ := strings.Cut(form.Text(), "More settings")
+		for _, field := range spec.Fields {
+			if field.Type == provider.FieldText || field.Type == provider.FieldSecret {
+				apptest.Equal(t, spec.Name+" folds away "+field.Name, !strings.Contains(inSight, field.Help.EN), field.Rare)
+			}
 		}
 		c := storedConnection(t, shop, page)
 		for _, url := range c.CallbackURLs() {

@@ -77,11 +77,7 @@ func (c *Client) WithToken(ctx context.Context, fetch func(context.Context) (Tok
 
 // BaseURL is the account's base_url, else the provider's default for its mode, with no final slash.
 func (c *Client) BaseURL() string {
-	standard := c.Spec.API.TestURL
-	if c.Live {
-		standard = c.Spec.API.LiveURL
-	}
-	return strings.TrimRight(cmp.Or(c.Settings[BaseURL], standard), "/")
+	return strings.TrimRight(cmp.Or(c.Settings[BaseURL], c.Spec.API.URL(c.Live)), "/")
 }
 
 // Segment escapes an id from outside for use as one segment of a path.

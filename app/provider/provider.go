@@ -59,9 +59,10 @@ type Spec struct {
 
 	// Fields are its settings, [BaseURLField] among them.
 	Fields []Field
-	// Steps tell a merchant how to connect it.
-	Steps []lang.Text
-	Rules payment.Rules
+	// Steps tell a merchant what to do before the connection exists, and StepsWithURL what to do once it has its
+	// callback URL.
+	Steps, StepsWithURL []lang.Text
+	Rules               payment.Rules
 
 	Callbacks    CallbackSpec
 	Registration RegistrationSpec
@@ -106,6 +107,14 @@ type APISpec struct {
 	IPv4Only bool
 	// ListingDepth is how far back a listing reaches. Zero means that no limit is published.
 	ListingDepth time.Duration
+}
+
+// URL is the default base_url of a mode.
+func (api *APISpec) URL(live bool) string {
+	if live {
+		return api.LiveURL
+	}
+	return api.TestURL
 }
 
 // RetryAfter returns the wait that a 429 asks for, or zero if it names none. The unit of a ResetHeader is not

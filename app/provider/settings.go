@@ -38,6 +38,7 @@ type Field struct {
 	Type        FieldType
 	Label, Help lang.Text
 	Required    bool
+	Rare        bool     // few accounts need it, so a form folds it away until it has a value
 	Choices     []string // for FieldChoice; the first is the default
 }
 

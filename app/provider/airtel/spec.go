@@ -63,6 +63,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("On Airtel’s developer portal, copy here your application’s client ID and client secret. If the portal shows an API address for your country, set it too.",
 			"Sur le portail développeur d’Airtel, copiez ici l’identifiant client et le secret client de votre application. Si le portail indique une adresse d’API pour votre pays, saisissez-la aussi."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("In the application’s settings, enter the callback URL, turn on callback authentication and copy here the private key.",
 			"Dans les paramètres de l’application, saisissez l’URL de notification, activez l’authentification des notifications et copiez ici la clé privée."),
 		lang.T("Under Settings, Security, add Pokea’s outgoing IP address to the Server IP Allowed List.",

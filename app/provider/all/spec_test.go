@@ -19,7 +19,7 @@ func TestSpecsSpeakFrenchAndEnglish(t *testing.T) {
 	t.Parallel()
 	for _, p := range all.Providers() {
 		spec := p.Spec()
-		sentences := append([]lang.Text{spec.Evidence, spec.ProofNote}, spec.Steps...)
+		sentences := slices.Concat([]lang.Text{spec.Evidence, spec.ProofNote}, spec.Steps, spec.StepsWithURL)
 		for _, field := range slices.Concat(spec.Fields, spec.Registration.Details) {
 			if sentences = append(sentences, field.Help); field.Label.EN == "" || field.Label.FR == "" {
 				t.Errorf("%s: %s lacks a label", spec.ID, field.Name)
@@ -30,7 +30,13 @@ func TestSpecsSpeakFrenchAndEnglish(t *testing.T) {
 				t.Errorf("%s: %+v is not in both languages", spec.ID, text)
 			}
 		}
-		if len(spec.Steps) == 0 || !slices.ContainsFunc(spec.Fields, func(f provider.Field) bool { return f.Name == provider.BaseURL }) {
+		if _, receives := p.(provider.Receiver); receives != (len(spec.StepsWithURL) > 0) {
+			t.Errorf("%s must have steps with a callback URL if, and only if, it has such a URL", spec.ID)
+		}
+		if slices.ContainsFunc(spec.Fields, func(f provider.Field) bool { return f.Rare && f.Required }) {
+			t.Errorf("%s would fold a required setting away", spec.ID)
+		}
+		if len(spec.Steps)+len(spec.StepsWithURL) == 0 || !slices.ContainsFunc(spec.Fields, func(f provider.Field) bool { return f.Name == provider.BaseURL }) {
 			t.Errorf("%s lacks its steps or base_url", spec.ID)
 		}
 	}

@@ -49,6 +49,8 @@ var spec = provider.Spec{
 			"Dans le tableau de bord CinetPay, copiez la clé API et le mot de passe API d’un pays. Créez une connexion par pays."),
 		lang.T("Add the IPv4 address of Pokea’s server to the allowed addresses there. CinetPay refuses every other.",
 			"Ajoutez-y l’adresse IPv4 du serveur Pokea aux adresses autorisées. CinetPay refuse toutes les autres."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL as notify_url with each payment.",
 			"Faites envoyer par votre site l’URL de notification dans notify_url, à chaque paiement."),
 		lang.T("Have your site register each payment with Pokea, with its merchant_transaction_id and its amount.",

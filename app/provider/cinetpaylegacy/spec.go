@@ -47,6 +47,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("In CinetPay’s Integrations menu, copy the API key, the site ID and the secret key. If you have an API password instead, choose the other CinetPay connection.",
 			"Dans le menu Intégrations de CinetPay, copiez la clé API, l’identifiant du site et la clé secrète. Si vous avez plutôt un mot de passe API, choisissez l’autre connexion CinetPay."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL as notify_url with each payment.",
 			"Faites envoyer par votre site l’URL de notification dans notify_url, à chaque paiement."),
 		lang.T("Have your site register each payment with Pokea, so that it is found even if its notification is lost.",

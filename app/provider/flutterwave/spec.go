@@ -53,6 +53,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("In Flutterwave’s dashboard, copy the secret key or, for API v4, the client ID and client secret.",
 			"Dans le tableau de bord Flutterwave, copiez la clé secrète ou, pour l’API v4, l’identifiant client et le secret client."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("In Settings > Webhooks, paste the callback URL and choose a long secret hash. Test and live must each have their own URL and hash.",
 			"Dans Settings > Webhooks, collez l’URL de notification et choisissez un long hash secret. Le mode test et le mode réel doivent avoir chacun leur URL et leur hash."),
 		lang.T("Tick every box on that page, retries included, and save.",

@@ -34,7 +34,7 @@ var spec = provider.Spec{
 		},
 		provider.BaseURLField(),
 	},
-	Steps: []lang.Text{
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL as ResultURL with each payment request. Keep that URL secret.",
 			"Faites envoyer par votre site l’URL de notification dans ResultURL, à chaque demande de paiement. Gardez cette URL secrète."),
 		lang.T("Have your site register each payment with Pokea, with its amount and a random OriginatorConversationID.",

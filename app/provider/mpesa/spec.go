@@ -100,6 +100,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("On the Daraja portal, create an app for Pokea. Copy its consumer key and secret, and your passkey, into Pokea.",
 			"Sur le portail Daraja, créez une application pour Pokea. Copiez dans Pokea sa clé, son secret et votre passkey."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("In each push, set CallBackURL to the stk URL, then register the payment with Pokea under its CheckoutRequestID.",
 			"Dans chaque demande push, mettez l’URL stk dans CallBackURL, puis enregistrez le paiement auprès de Pokea sous son CheckoutRequestID."),
 		lang.T("For paybill and till payments, register the confirmation and validation URLs with Daraja. A live shortcode takes them once: delete the old ones on the portal first.",

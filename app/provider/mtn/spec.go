@@ -66,6 +66,8 @@ var spec = provider.Spec{
 			"Dans le Partner Portal de MTN, créez un utilisateur d’API dont l’hôte de notification est celui de l’URL de notification. MTN refuse tout paiement dont la notification vise un autre hôte."),
 		lang.T("Copy here that user, its key, your Collections subscription key and your target environment. In Rwanda, also set the API address that MTN gave you.",
 			"Copiez ici cet utilisateur, sa clé, votre clé d’abonnement Collections et votre environnement cible. Au Rwanda, indiquez aussi l’adresse d’API fournie par MTN."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send, in each payment’s X-Callback-Url header, the callback URL followed by a slash and that payment’s X-Reference-Id.",
 			"Faites envoyer par votre site, dans l’en-tête X-Callback-Url de chaque paiement, l’URL de notification suivie d’une barre oblique et du X-Reference-Id de ce paiement."),
 		lang.T("Have your site register each payment with Pokea under its X-Reference-Id, so that it is found even if the callback is lost.",

@@ -52,6 +52,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("Copy here the username, password and X-AUTH-TOKEN that Orange gave you for its local API.",
 			"Copiez ici le nom d’utilisateur, le mot de passe et le X-AUTH-TOKEN qu’Orange vous a remis pour son API locale."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL as notifUrl with each payment.",
 			"Faites envoyer par votre site l’URL de notification dans notifUrl à chaque paiement."),
 		lang.T("Have your site register each payment with Pokea under its payToken, so that it is tied to its order and found even if the callback is lost.",

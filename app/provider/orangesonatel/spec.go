@@ -55,19 +55,19 @@ var spec = provider.Spec{
 			Help: lang.T("The six digits that your customers pay to.", "Les six chiffres auxquels vos clients paient."),
 		},
 		{
-			Name: callbackKey, Type: provider.FieldSecret, Label: lang.T("Callback key", "Clé de notification"),
+			Name: callbackKey, Type: provider.FieldSecret, Rare: true, Label: lang.T("Callback key", "Clé de notification"),
 			Help: lang.T(
 				"The apiKey that you chose if you registered the callback URL with Sonatel. Once it is set, callbacks without it are refused.",
 				"L’apiKey que vous avez choisie si vous avez déclaré l’URL de notification chez Sonatel. Une fois saisie, les notifications qui ne la portent pas sont refusées."),
 		},
 		{
-			Name: signingSecret, Type: provider.FieldSecret, Label: lang.T("Signing secret", "Secret de signature"),
+			Name: signingSecret, Type: provider.FieldSecret, Rare: true, Label: lang.T("Signing secret", "Secret de signature"),
 			Help: lang.T(
 				"Only if Sonatel signs your callbacks. Once it is set, unsigned ones are refused.",
 				"Seulement si Sonatel signe vos notifications. Une fois saisi, celles qui ne sont pas signées sont refusées."),
 		},
 		{
-			Name: apiKey, Type: provider.FieldSecret, Label: lang.T("API key", "Clé d’API"),
+			Name: apiKey, Type: provider.FieldSecret, Rare: true, Label: lang.T("API key", "Clé d’API"),
 			Help: lang.T("Only if your contract asks for an X-Api-Key header.", "Seulement si votre contrat demande un en-tête X-Api-Key."),
 		},
 		{
@@ -82,6 +82,8 @@ var spec = provider.Spec{
 			"Copiez ici l’identifiant client et le secret client de votre application, ainsi que votre code marchand."),
 		lang.T("Ask Sonatel to approve the transaction search for that application. It is approved separately from QR codes, and no payment can be confirmed without it.",
 			"Demandez à Sonatel d’autoriser la recherche de transactions pour cette application. Elle s’autorise séparément des codes QR, et aucun paiement ne peut être confirmé sans elle."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL in the X-Callback-Url header of each QR code, or register it once with Sonatel.",
 			"Faites envoyer par votre site l’URL de notification dans l’en-tête X-Callback-Url de chaque code QR, ou déclarez-la une fois chez Sonatel."),
 		lang.T("Always give each QR code a reference, and register that reference with Pokea, so that a payment is found even if its callback is lost.",

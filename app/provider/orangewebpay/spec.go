@@ -60,6 +60,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("On Orange Developer, open your Web Payment application and copy its client ID and client secret here.",
 			"Sur Orange Developer, ouvrez votre application Web Payment et copiez ici son identifiant client et son secret client."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL as notif_url whenever it creates a payment.",
 			"Faites envoyer par votre site l’URL de notification dans notif_url à chaque création de paiement."),
 		lang.T("Have your site then register the payment with Pokea: its order_id, its amount, and the pay_token and notif_token that Orange returned.",

@@ -47,6 +47,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("In your PayDunya account, copy the Master Key, and the Private Key and Token of this connection’s mode.",
 			"Dans votre compte PayDunya, copiez la clé principale, puis la clé privée et le jeton du mode de cette connexion."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Have your site send the callback URL as actions.callback_url with each invoice.",
 			"Faites envoyer par votre site l’URL de notification dans actions.callback_url, à chaque facture."),
 		lang.T("Have your site register each invoice’s token with Pokea, so that it is found even if its notification is lost.",

@@ -42,6 +42,8 @@ var spec = provider.Spec{
 			"Dans le tableau de bord Paystack, ouvrez Settings, puis API Keys & Webhooks."),
 		lang.T("Copy the secret key into Pokea: the live key for a live connection, the test key for a test one.",
 			"Copiez la clé secrète dans Pokea : la clé réelle pour une connexion réelle, la clé de test pour une connexion de test."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Paste Pokea’s callback URL into Webhook URL for the same mode, and save. Leave Paystack’s Callback URL as it is: that is where payers return.",
 			"Collez l’URL de notification de Pokea dans le champ Webhook URL du même mode, puis enregistrez. Ne touchez pas au champ Callback URL : c’est la page de retour de vos clients."),
 		lang.T("Paystack has one webhook URL. If you rely on its other events, such as subscriptions, have your endpoint ask for provider.notice.",

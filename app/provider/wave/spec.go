@@ -41,12 +41,12 @@ var spec = provider.Spec{
 				"Recommandé. Wave l’affiche une seule fois, après que vous lui avez donné l’URL de notification."),
 		},
 		{
-			Name: sharedSecret, Type: provider.FieldSecret, Label: lang.T("Webhook shared secret", "Secret partagé du webhook"),
+			Name: sharedSecret, Type: provider.FieldSecret, Rare: true, Label: lang.T("Webhook shared secret", "Secret partagé du webhook"),
 			Help: lang.T("Only if your webhook uses a shared secret instead. Checkouts then need the API key to be confirmed.",
 				"Seulement si votre webhook utilise plutôt un secret partagé. La clé d’API est alors nécessaire pour confirmer les paiements Checkout."),
 		},
 		{
-			Name: previousSecret, Type: provider.FieldSecret, Label: lang.T("Previous webhook secret", "Ancien secret du webhook"),
+			Name: previousSecret, Type: provider.FieldSecret, Rare: true, Label: lang.T("Previous webhook secret", "Ancien secret du webhook"),
 			Help: lang.T("While you change secrets, put the old one here. Remove it once you have deleted the old webhook.",
 				"Pendant un changement de secret, mettez l’ancien ici. Retirez-le une fois l’ancien webhook supprimé."),
 		},
@@ -56,7 +56,7 @@ var spec = provider.Spec{
 				"Avec les accès Checkout et Balance. Elle permet à Pokea de rattraper les notifications perdues et de faire le rapprochement chaque jour."),
 		},
 		{
-			Name: apiSigningSecret, Type: provider.FieldSecret, Label: lang.T("API key’s signing secret", "Secret de signature de la clé d’API"),
+			Name: apiSigningSecret, Type: provider.FieldSecret, Rare: true, Label: lang.T("API key’s signing secret", "Secret de signature de la clé d’API"),
 			Help: lang.T("Only if the key was created with request signing.", "Seulement si la clé a été créée avec la signature des requêtes."),
 		},
 		{
@@ -69,6 +69,8 @@ var spec = provider.Spec{
 	Steps: []lang.Text{
 		lang.T("In the developer section of the Wave Business Portal, create an API key with Checkout and Balance access, and copy it into Pokea.",
 			"Dans la section développeur du portail Wave Business, créez une clé d’API avec les accès Checkout et Balance, puis copiez-la dans Pokea."),
+	},
+	StepsWithURL: []lang.Text{
 		lang.T("Add a webhook with Pokea’s callback URL. Choose the signing secret strategy, and the checkout, merchant and B2B payment events.",
 			"Ajoutez un webhook avec l’URL de notification de Pokea. Choisissez le secret de signature, ainsi que les événements de paiement Checkout, marchand et B2B."),
 		lang.T("Copy the secret that Wave then shows into this connection. Callbacks are refused until you do.",
