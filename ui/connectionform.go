@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/pokea-gateway/pokea/app/connection"
+	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/period"
 	"github.com/pokea-gateway/pokea/app/provider"
@@ -135,13 +137,22 @@ func updateConnection(r *request, c *connection.Connection) error {
 	if err != nil {
 		return r.invalid(err, editConnectionPage(r, c, f))
 	}
-	message := r.T("common.saved")
-	if settled, err := r.rerunAll(updated); err != nil {
+	r.flash(good, r.T("common.saved"))
+	switch settled, err := r.rerunAll(updated); {
+	case err != nil:
 		r.Log.Warn("callbacks were not run again after a change of settings", "connection", c.ID, "error", err)
-	} else if settled > 0 {
-		message += " " + r.N("callbacks.settled", settled)
+	case settled > 0:
+		r.flash(good, r.T("common.saved")+" "+r.N("callbacks.settled", settled))
+	case c.LacksSecret() && r.secretFitsNothing(updated):
+		r.flash(warning, r.T("connections.secret_unfit", "Provider", c.Spec().Name))
 	}
-	return r.done(connectionPath(c), message)
+	return r.redirect(connectionPath(c))
+}
+
+// secretFitsNothing reports whether a connection's latest callback fails the check with its secret.
+func (r *request) secretFitsNothing(c *connection.Connection) bool {
+	latest, err := r.Ledger.Callbacks(r.ctx, c.ID, "", database.Paging{})
+	return err == nil && len(latest.Data) > 0 && latest.Data[0].Reason == ledger.ReasonWrongSignature
 }
 
 func (r *request) settingControl(setting provider.Field, value string, stored bool) field {

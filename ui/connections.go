@@ -10,7 +10,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/poll"
 	"github.com/pokea-gateway/pokea/app/provider"
-	"github.com/pokea-gateway/pokea/app/simulate"
 	"github.com/pokea-gateway/pokea/tenants"
 )
 
@@ -48,12 +47,11 @@ func connectionPath(c *connection.Connection) string { return "/connections/" + 
 type connectionState struct {
 	*connection.Connection
 	ledger.Activity
-	standing    poll.Verdict
-	lacksSecret bool
+	standing poll.Verdict
 }
 
 func (r *request) stateOfConnection(c *connection.Connection) (state connectionState, err error) {
-	state = connectionState{Connection: c, lacksSecret: simulate.LacksSecret(c)}
+	state = connectionState{Connection: c}
 	if state.Activity, err = r.Ledger.Activity(r.ctx, c.ID); err != nil {
 		return state, err
 	}
@@ -77,7 +75,7 @@ func (s connectionState) health(r *request) (tone, string) {
 	switch {
 	case !s.standing.OK:
 		return bad, r.T("connections.refused")
-	case s.lacksSecret:
+	case s.LacksSecret():
 		return warning, r.T("connections.lacks_secret")
 	case s.Unsettled > 0:
 		return warning, r.N("connections.to_review", s.Unsettled)

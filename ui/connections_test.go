@@ -87,13 +87,35 @@ func TestConnections(t *testing.T) {
 		v, merchant := shop.Visitor(), shop.Merchant()
 		wave := shop.Connect("wave", provider.Settings{"signing_secret": ""})
 		wave.Account.Settings["signing_secret"] = "wave_sn_WHS_later"
-		wave.Notify(wave.Sale(provider.Sale{})).Want(http.StatusUnauthorized)
+		sale := wave.Sale(provider.Sale{})
+		wave.Notify(sale).Want(http.StatusUnauthorized)
 
-		page := v.Get(connectionPage(wave)).Want(http.StatusOK, "Secret manquant", "1 notification n’a pas pu être appliquée")
+		page := v.Get(connectionPage(wave)).Want(http.StatusOK, "Secret manquant", "1 notification attend le secret du webhook").Lacks("n’a pas pu")
+		list := v.Get(connectionPage(wave)+"/callbacks").Want(http.StatusOK, "Retenue", "avant la saisie du secret").Lacks("incorrect", "Tout retraiter")
+		list.Follow(", ").Want(http.StatusOK, "la conserve", "Saisir le secret").Lacks("Valider")
+
+		page = page.Follow("Saisir le secret").Submit("/edit", "settings.signing_secret", "wave_sn_prod_not_this").
+			Want(http.StatusOK, "ce secret ne correspond pas", "1 notification n’a pas pu être appliquée")
 		page.Follow("Voir pourquoi").Want(http.StatusOK, "Rejetée", "Sa signature ou son secret est incorrect").
 			Submit("/callbacks/rerun").Want(http.StatusOK, "Rien n’a pu être traité")
-		page.Follow("Saisir le secret").Submit("/edit", "settings.signing_secret", " wave_sn_WHS_later ").
+		merchant.WantEvents()
+
+		page.Follow("Modifier les réglages").Submit("/edit", "settings.signing_secret", " wave_sn_WHS_later ").
 			Want(http.StatusOK, "1 notification a été traitée", "à l’instant").Lacks("wave_sn_WHS_later", "Secret manquant")
+		merchant.WantEvents(payment.PaymentSucceeded)
+		wave.Notify(sale).Want(http.StatusOK) // Wave tries again what got 401.
+		merchant.WantEvents(payment.PaymentSucceeded)
+	})
+
+	t.Run("a right signature from an unlisted address is not called wrong", func(*testing.T) {
+		shop := g.Shop("KE")
+		v, merchant, wave := shop.Visitor(), shop.Merchant(), shop.Connect("wave", provider.Settings{"source_networks": "198.51.100.1"})
+		callback, _ := wave.Provider.Fake().Callback(wave.Account, wave.Sale(provider.Sale{}))
+		callback.From = netip.MustParseAddr("203.0.113.9")
+		wave.Receive(callback).Want(http.StatusUnauthorized, "source_networks")
+		v.Get(connectionPage(wave)+"/callbacks").Want(http.StatusOK, "Rejected", "an address that this connection does not list").
+			Follow(":").Want(http.StatusOK, "Its signature or secret is right")
+		v.Get(connectionPage(wave)+"/edit").Submit("/edit", "settings.source_networks", "").Want(http.StatusOK)
 		merchant.WantEvents(payment.PaymentSucceeded)
 	})
 

@@ -3,6 +3,7 @@ package connection
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -47,6 +48,16 @@ func (c *Connection) Poller() (provider.Poller, bool) {
 func (c *Connection) Lister() (provider.Lister, bool) {
 	lister, ok := c.Provider.(provider.Lister)
 	return lister, ok && lister.CanList(c.Account)
+}
+
+// LacksSecret reports whether no callback can be checked yet, because the secret for that has not been entered.
+func (c *Connection) LacksSecret() bool {
+	receiver, receives := c.Provider.(provider.Receiver)
+	if !receives {
+		return false
+	}
+	_, err := receiver.Verify(c.Account, &provider.Callback{})
+	return errors.Is(err, provider.RefusalNoSecret)
 }
 
 // Book returns what the payment rules need to know of the connection.

@@ -62,10 +62,14 @@ func (s *Service) handle(c *fiber.Ctx, proxies edge.Proxies) error {
 		}
 	}
 	reply, err := s.Receive(c.UserContext(), conn, request)
-	if errors.Is(err, provider.ErrForged) {
+	switch {
+	case errors.Is(err, provider.RefusalNoSecret):
+		return fiber.NewError(fiber.StatusUnauthorized, "The webhook's secret has not been entered in Pokea yet.")
+	case errors.Is(err, provider.RefusalAddress):
+		return fiber.NewError(fiber.StatusUnauthorized, "The sender's address is not in the connection's source_networks.")
+	case errors.Is(err, provider.ErrForged):
 		return fiber.NewError(fiber.StatusUnauthorized, "The signature or secret is missing or wrong.")
-	}
-	if reply != nil {
+	case reply != nil:
 		c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)
 		c.Response().SetBodyRaw(reply)
 	}

@@ -39,13 +39,12 @@ type Service struct {
 	rejections rejections
 }
 
-// Receive stores a callback and returns the body to answer with. If the callback is forged it returns
+// Receive stores a callback and returns the body to answer with. If the callback cannot be believed it returns a
 // [provider.ErrForged]; any other error means that it may not have been stored.
 func (s *Service) Receive(ctx context.Context, c *connection.Connection, request *provider.Callback) ([]byte, error) {
 	entry := s.read(c, request, ledger.Callback{ID: id.New[payment.CallbackID](), ReceivedAt: s.Now()}, false)
-	rejected := entry.Callback.State == ledger.Rejected
-	if rejected && !s.rejections.keep(c.ID, len(request.Body)) {
-		return nil, provider.ErrForged
+	if entry.refusal != nil && !s.rejections.keep(c.ID, len(request.Body)) {
+		return nil, entry.refusal
 	}
 	if s.Full(c.Scope) {
 		return nil, fault.ErrFull
@@ -66,8 +65,8 @@ func (s *Service) Receive(ctx context.Context, c *connection.Connection, request
 	if err := s.Intake.Receive(&entry.Entry, s.Patience); err != nil {
 		return nil, err
 	}
-	if rejected {
-		return nil, provider.ErrForged
+	if entry.refusal != nil {
+		return nil, entry.refusal
 	}
 	if replier, ok := c.Provider.(provider.Replier); ok {
 		return replier.Reply(request, accept), nil
@@ -78,6 +77,7 @@ func (s *Service) Receive(ctx context.Context, c *connection.Connection, request
 type entry struct {
 	ledger.Entry
 	question *provider.Question
+	refusal  error // why the sender is answered 401
 }
 
 // read decides what a request is. If released, a person vouches for it in place of the look-up that it waited for.
@@ -90,7 +90,8 @@ func (s *Service) read(c *connection.Connection, request *provider.Callback, rec
 	callback.Type = payment.CleanText(reading.Type)
 	switch {
 	case errors.Is(err, provider.ErrForged):
-		callback.State, callback.Reason = ledger.Rejected, ledger.ReasonWrongSignature
+		e.refusal = err
+		callback.State, callback.Reason = judge(err)
 		return e
 	case err != nil:
 		callback.State, callback.Reason = ledger.Unreadable, ledger.ReasonUnreadable
@@ -125,6 +126,19 @@ func (s *Service) read(c *connection.Connection, request *provider.Callback, rec
 		callback.VerifiedBy = o.Proof
 	}
 	return e
+}
+
+// judge says what becomes of a refused callback. One that came before its secret is not known to be wrong, so it is
+// held: neither later forgeries nor retention then drop it. It still gets 401, so that the provider goes on trying.
+func judge(refusal error) (ledger.CallbackState, ledger.CallbackReason) {
+	switch cause, known := errors.AsType[provider.Refusal](refusal); {
+	case !known:
+		return ledger.Rejected, ledger.ReasonWrongSignature
+	case cause == provider.RefusalNoSecret:
+		return ledger.Held, ledger.CallbackReason(cause)
+	default:
+		return ledger.Rejected, ledger.CallbackReason(cause)
+	}
 }
 
 // translate runs the provider's own code. Whatever that does with a strange body, the callback is still kept.

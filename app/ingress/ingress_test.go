@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
+	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/ledger"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
@@ -158,6 +159,37 @@ func TestARejectedCallbackCanBeRunAgainOnceTheSecretIsFixed(t *testing.T) {
 	shop.Post(path+"/rerun", nil).Want(http.StatusOK, `"applied"`)
 	shop.Post(path+"/rerun", nil).Want(http.StatusConflict)
 	merchant.WantEvents(payment.PaymentSucceeded)
+}
+
+func TestCallbacksThatPrecedeTheirSecretAreAllKeptAndNoneCanBeReleased(t *testing.T) {
+	t.Parallel()
+	gw := apptest.New(t)
+	shop := gw.Shop("SN")
+	wave := shop.Connect("wave", provider.Settings{"signing_secret": ""})
+	secret := provider.Settings{"signing_secret": "wave_sn_WHS_later"}
+	wave.Account.Settings["signing_secret"] = secret["signing_secret"]
+	wave.Notify(wave.Sale(provider.Sale{})).Want(http.StatusUnauthorized, "has not been entered")
+	path := wave.Path() + "/callbacks/" + callbacks(wave)[0].ID.String()
+	var all sync.WaitGroup
+	for range 25 {
+		all.Go(func() {
+			for range ledger.MaxRejected / 25 {
+				wave.Receive(provider.Callback{Body: []byte("{}")})
+			}
+		})
+	}
+	all.Wait()
+	shop.Get(path).Want(http.StatusOK, `"held"`, `"no_secret"`)
+	shop.Post(path+"/release", nil).Want(http.StatusConflict)
+	apptest.Equal(t, "events before the secret", len(shop.Feed()), 0)
+
+	c, err := gw.Connections.Update(t.Context(), shop.Scope, wave.ID, connection.Changes{Settings: secret})
+	apptest.Must(t, err)
+	settled, err := gw.Ingress.RerunAll(t.Context(), c)
+	apptest.Must(t, err)
+	apptest.Equal(t, "settled", settled, 1)
+	apptest.Equal(t, "events", len(shop.Feed()), 1)
+	apptest.Equal(t, "still held", gw.Count(`SELECT count(*) FROM callbacks WHERE state = 'held'`), 0)
 }
 
 func TestRejectedCallbacksAreCappedInNumber(t *testing.T) {

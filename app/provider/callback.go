@@ -11,6 +11,19 @@ import (
 // ErrForged reports a callback whose signature or secret is missing or wrong. It gets 401.
 var ErrForged = errors.New("the signature or secret is missing or wrong")
 
+// A Refusal is an [ErrForged] that is not down to a wrong signature.
+type Refusal string
+
+// The refusals.
+const (
+	RefusalNoSecret Refusal = "no_secret"       // the account has no secret yet to check any callback with
+	RefusalAddress  Refusal = "refused_address" // it is authentic, and from an address that the account does not list
+)
+
+func (r Refusal) Error() string { return "the callback is refused: " + string(r) }
+
+func (Refusal) Unwrap() error { return ErrForged }
+
 // A Callback is one request from a provider.
 type Callback struct {
 	Route  string      `json:"route,omitzero"` // what follows the token in the URL, if anything
@@ -23,7 +36,8 @@ type Callback struct {
 type Receiver interface {
 	// Verify says how far a callback's origin is proven: [payment.BySignature] if a signature covers the body,
 	// [payment.BySecretURL] if only the URL or a static secret vouches for it, [payment.Unproven] if even that
-	// is in doubt. It returns [ErrForged] if a check that the account is set up for fails.
+	// is in doubt. It returns [ErrForged] if a check that the account is set up for fails, and
+	// [RefusalNoSecret], whatever the callback, if the account is not yet set up for one that it needs.
 	Verify(Account, *Callback) (payment.Proof, error)
 	// Read translates a callback, given what Verify said. It sets the observation's Proof itself, and leaves it
 	// empty wherever a look-up should decide. An error means that the body cannot be read; it is stored, and must

@@ -24,18 +24,19 @@ func (Provider) Verify(account provider.Account, callback *provider.Callback) (p
 		scheme, token, _ := strings.Cut(callback.Header.Get("Authorization"), " ")
 		return strings.EqualFold(scheme, "Bearer") && provider.MatchesSecret(strings.TrimSpace(token), secret)
 	}
-	switch {
-	case s[sourceNetworks] != "" && !within(s[sourceNetworks], callback.From):
-	case s[signingSecret] != "":
-		if signed(s[signingSecret]) || signed(s[previousSecret]) {
-			return payment.BySignature, nil
-		}
-	case s[sharedSecret] != "":
-		if bears(s[sharedSecret]) || bears(s[previousSecret]) {
-			return payment.BySecretURL, nil
-		}
+	secret, authentic, proof := s[signingSecret], signed, payment.BySignature
+	if secret == "" {
+		secret, authentic, proof = s[sharedSecret], bears, payment.BySecretURL
 	}
-	return payment.Unproven, provider.ErrForged
+	switch {
+	case secret == "":
+		return payment.Unproven, provider.RefusalNoSecret
+	case !authentic(secret) && !authentic(s[previousSecret]):
+		return payment.Unproven, provider.ErrForged
+	case s[sourceNetworks] != "" && !within(s[sourceNetworks], callback.From):
+		return payment.Unproven, provider.RefusalAddress
+	}
+	return proof, nil
 }
 
 func within(list string, address netip.Addr) bool {

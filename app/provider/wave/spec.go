@@ -73,8 +73,8 @@ var spec = provider.Spec{
 	StepsWithURL: []lang.Text{
 		lang.T("Add a webhook with Pokea’s callback URL. Choose the signing secret strategy, and the checkout, merchant and B2B payment events.",
 			"Ajoutez un webhook avec l’URL de notification de Pokea. Choisissez le secret de signature, ainsi que les événements de paiement Checkout, marchand et B2B."),
-		lang.T("Copy the secret that Wave then shows into this connection. Callbacks are refused until you do.",
-			"Copiez dans cette connexion le secret que Wave affiche alors. D’ici là, les notifications sont refusées."),
+		lang.T("Copy the secret that Wave then shows into this connection. Callbacks that come sooner are kept, and applied once you do.",
+			"Copiez dans cette connexion le secret que Wave affiche alors. Les notifications reçues entre-temps sont conservées, puis traitées."),
 		lang.T("If your key is restricted by IP address, add the address of Pokea’s server to its list.",
 			"Si votre clé est limitée à certaines adresses IP, ajoutez-y celle du serveur de Pokea."),
 	},
