@@ -8,6 +8,7 @@ CREATE TABLE polls (
     due_at        timestamptz,          -- null once the schedule has run out: the daily run then asks
     prompted      boolean NOT NULL,     -- by a hint or a person, so it goes before those on the schedule
     prompts       integer NOT NULL,     -- counts prompts, so that one made during a look-up is not lost
+    claimed       boolean NOT NULL DEFAULT false, -- a hint said that it was paid, so no failure ends its schedule
     deferred      boolean NOT NULL DEFAULT false, -- its answer comes by callback, so hints do not prompt it
     leased_until  timestamptz           -- by the database's clock
 ) WITH (fillfactor = 70);

@@ -152,6 +152,11 @@ func (s *Store) apply(c *Connection, changes Changes) (err error) {
 	if err != nil {
 		return err
 	}
+	if c.Scope.Live && c.Spec().API.IsSandbox(settings[provider.BaseURL]) {
+		return fault.Invalid("settings."+provider.BaseURL, lang.T(
+			"This is the provider’s test address, where payments are not real. A live connection needs its live address.",
+			"C’est l’adresse de test du fournisseur, où les paiements sont fictifs. Une connexion réelle demande son adresse de production."))
+	}
 	c.Simulated = changes.Simulated || c.Simulated && maps.Equal(settings, c.Account.Settings)
 	c.Account.Settings = settings
 	if checker, ok := c.Provider.(provider.Checker); ok {

@@ -25,7 +25,7 @@ const claimSQL = `WITH turns AS (
 	UPDATE provider_sessions SET next_call_at = first + $3::interval * (SELECT count(*) FROM picked) FROM turns
 	WHERE connection_id = $1 AND EXISTS (SELECT FROM picked)
 ) UPDATE polls p SET leased_until = greatest(first, now()) + $5::interval FROM turns WHERE p.payment_id = ANY(ARRAY(TABLE picked))
-RETURNING p.payment_id, p.since, p.due_at, p.prompts, first - now(), refused, room`
+RETURNING p.payment_id, p.since, p.due_at, p.prompts, p.claimed, first - now(), refused, room`
 
 // claim leases up to limit of a connection's most pressing look-ups, together with their turns, and says whether
 // more may be due. The sweep comes back to an account whose next turn is far off.
@@ -42,7 +42,7 @@ func (s *Service) claim(ctx context.Context, c *connection.Connection, limit int
 		sql.Queue(`INSERT INTO provider_sessions (connection_id) VALUES ($1) ON CONFLICT DO NOTHING`, c.ID)
 		database.Collect(sql, &jobs, func(row pgx.CollectableRow) (*job, error) {
 			j := &job{}
-			return j, row.Scan(&j.payment, &j.since, &j.due, &j.prompts, &j.wait, &j.refused, &room)
+			return j, row.Scan(&j.payment, &j.since, &j.due, &j.prompts, &j.claimed, &j.wait, &j.refused, &room)
 		}, claimSQL, c.ID, s.Now(), pace.spacing, pace.credit, lease, limit)
 		return nil
 	})

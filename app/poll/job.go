@@ -38,6 +38,7 @@ type job struct {
 	payment    payment.ID
 	since, due time.Time
 	prompts    int32
+	claimed    bool          // a hint said that it was paid
 	wait       time.Duration // from the claim until its turn
 	refused    bool          // the account stands refused
 

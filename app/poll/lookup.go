@@ -75,7 +75,7 @@ type reply struct {
 func (s *Service) ask(ctx context.Context, c *connection.Connection, p *payment.Payment, booked int) (*reply, error) {
 	poller, able := c.Poller()
 	if !able || c.Deleted {
-		return nil, provider.ErrCannotLookUp
+		return nil, provider.ErrLacksCredentials
 	}
 	query, err := s.Ledger.Query(p)
 	if err != nil {

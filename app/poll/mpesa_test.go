@@ -169,3 +169,28 @@ func TestHeldConfirmationIsSettledByTransactionStatus(t *testing.T) {
 	apptest.Equal(t, "held callbacks", c.count("callbacks", "state = 'held'"), 0)
 	c.wantPolled(0)
 }
+
+func TestASandboxPushSentToALiveURLIsHeld(t *testing.T) {
+	t.Parallel()
+	_, newTill := mpesa(t)
+	bare := provider.Settings{"consumer_key": "", "consumer_secret": "", "passkey": "", "initiator_name": "", "security_credential": ""}
+	sandbox, own := newTill(bare), newTill(bare)
+	sandbox.post("stk", sandbox.sample("stk-success.json"), "BusinessShortCode", "174379")
+	sandbox.WantEvents()
+	apptest.Equal(t, "held", sandbox.count("callbacks", "state = 'held' AND reason = 'other_account'"), 1)
+	own.post("stk", own.sample("stk-success.json"), "BusinessShortCode", "600123")
+	own.WantEvents(succeeded)
+}
+
+func TestAPushIsFoundOnceThePasskeyIsAdded(t *testing.T) {
+	t.Parallel()
+	g, newTill := mpesa(t)
+	c := newTill(provider.Settings{"passkey": ""})
+	c.register(push, "INV-1001", 150_000)
+	c.answer(http.StatusOK, c.sample("status-paid.json"))
+	g.Pass(30 * time.Second)
+	c.WantEvents()
+	c.Shop.Call(http.MethodPatch, c.Path(), apptest.Object{"settings": provider.Settings{"passkey": "added-later"}}).Want(http.StatusOK)
+	g.Pass(11 * time.Minute)
+	c.WantEvents(succeeded)
+}

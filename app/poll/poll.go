@@ -45,6 +45,7 @@ type entry struct {
 	connection payment.ConnectionID
 	since, due time.Time
 	prompted   bool
+	claimed    bool
 }
 
 var entryColumns = database.Columns[entry]{
@@ -53,12 +54,13 @@ var entryColumns = database.Columns[entry]{
 	database.Col("since", "timestamptz", func(e entry) time.Time { return e.since }),
 	database.Col("due_at", "timestamptz", func(e entry) time.Time { return e.due }),
 	database.Col("prompted", "bool", func(e entry) bool { return e.prompted }),
+	database.Col("claimed", "bool", func(e entry) bool { return e.claimed }),
 	database.Col("prompts", "int4", func(entry) int32 { return 0 }),
 }
 
 // A prompt starts the schedule afresh: news is likeliest just after a hint.
 var scheduleSQL = entryColumns.Insert("polls") + ` ON CONFLICT (payment_id) DO UPDATE
-	SET due_at = least(polls.due_at, excluded.due_at), since = excluded.since,
+	SET due_at = least(polls.due_at, excluded.due_at), since = excluded.since, claimed = polls.claimed OR excluded.claimed,
 		prompted = polls.prompted OR excluded.prompted, prompts = polls.prompts + 1 WHERE NOT polls.deferred`
 
 // Follow schedules a look-up of each payment that is new and open, newly registered or hinted at, and drops the
@@ -88,7 +90,7 @@ func (s *Service) schedule(c *ledger.Commit, entries []entry, p *payment.Payment
 	if _, polls := from.(provider.Poller); !polls {
 		return entries
 	}
-	e := entry{payment: p.ID, connection: p.Connection, since: c.Now, due: c.Now, prompted: prompted}
+	e := entry{payment: p.ID, connection: p.Connection, since: c.Now, due: c.Now, prompted: prompted, claimed: p.Unconfirmed()}
 	if !prompted {
 		e.due = c.Now.Add(interval(0))
 	}

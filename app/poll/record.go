@@ -34,7 +34,9 @@ func (s *Service) record(ctx context.Context, c *connection.Connection, r *reply
 		if j != nil {
 			// Nothing but a final answer ends polling. An expectation is open until one of its attempts pays it.
 			expectation := r.about.TransactionID == "" && r.about.Receipt == ""
-			j.done = r.Status.Final() && !r.answer.Provisional && !expectation
+			// An API that lags behind its callback can still show the try that failed before the one that paid.
+			disputed := j.claimed && r.Status.Before(payment.Succeeded)
+			j.done = r.Status.Final() && !r.answer.Provisional && !expectation && !disputed
 			j.deferred = r.Cause == "" && len(r.answer.Observations) == 0 && !expectation
 			j.plan(tx.Now, r.about)
 			if j.next == nil && r.Cause == provider.CauseNotFound && withdraw(tx, book, c, j.payment) {

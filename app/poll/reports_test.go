@@ -44,6 +44,23 @@ func TestMTNRejectionWithNoReferenceID(t *testing.T) {
 	apptest.Equal(t, "payments polled", g.Count(`SELECT count(*) FROM polls`), 0)
 }
 
+func TestAClaimedSuccessIsPolledPastALookUpThatSaysFailed(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	const id = "6d2b8f14-c07a-4e59-b3d2-000000002001"
+	c := connect(t, g.Shop("UG"), "mtn")
+	c.register(id, "ORD-2001", 5000)
+	c.answer(http.StatusOK, c.sample("callback-rejected.json"))
+	c.post(id, c.sample("callback-success.json"))
+	c.WantEvents(cancelled)
+	g.Pass(30 * time.Second)
+	c.wantPolled(1)
+	c.answer(http.StatusOK, c.sample("status-paid.json"))
+	g.Pass(30 * time.Second)
+	c.WantEvents(cancelled, succeeded)
+	c.wantPolled(0)
+}
+
 func TestOrangeWebPayNotifications(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)

@@ -180,7 +180,7 @@ func (r *Runner) run(l *lane, c *connection.Connection, j *job, started bool) er
 			return err
 		}
 		// Credentials may yet be added. If it is the payment that lacks something, registering it schedules it anew.
-		_, j.done = c.Poller()
+		j.done = !errors.Is(err, provider.ErrLacksCredentials)
 		j.due = s.Now().Add(idlePause)
 		j.plan(s.Now(), p)
 	}

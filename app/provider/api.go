@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -21,6 +22,9 @@ type Poller interface {
 
 // ErrCannotLookUp reports a query that this provider has no call for.
 var ErrCannotLookUp = errors.New("the provider has no look-up for this payment")
+
+// ErrLacksCredentials is an [ErrCannotLookUp] that further settings would cure, so the payment keeps its schedule.
+var ErrLacksCredentials = fmt.Errorf("%w without further credentials", ErrCannotLookUp)
 
 // A Query is what is known of the payment to look up. With no transaction id and no receipt it is an
 // expectation, and asks for every attempt under the reference.

@@ -7,7 +7,10 @@ package provider
 
 import (
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/lang"
@@ -97,6 +100,8 @@ type RegistrationSpec struct {
 type APISpec struct {
 	// TestURL and LiveURL are the defaults of base_url. Where one is empty, the merchant must give it.
 	TestURL, LiveURL string
+	// Sandboxes are how the names of its other test hosts start.
+	Sandboxes []string
 	// TestRate and LiveRate are the requests a minute allowed to one account. Zero means that none is published.
 	TestRate, LiveRate int
 	// ResetHeader, on a 429, tells when the minute of that limit ends.
@@ -115,6 +120,21 @@ func (api *APISpec) URL(live bool) string {
 		return api.LiveURL
 	}
 	return api.TestURL
+}
+
+// IsSandbox reports whether an address is on a host that is known to take only play money.
+func (api *APISpec) IsSandbox(address string) bool {
+	host := hostOf(address)
+	return host != "" && host != hostOf(api.LiveURL) &&
+		(host == hostOf(api.TestURL) || slices.ContainsFunc(api.Sandboxes, func(start string) bool { return strings.HasPrefix(host, start) }))
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(strings.TrimSuffix(parsed.Hostname(), "."))
 }
 
 // RetryAfter returns the wait that a 429 asks for, or zero if it names none. The unit of a ResetHeader is not

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
@@ -16,6 +17,9 @@ type result struct {
 	AirtelMoneyID provider.Text                    `json:"airtel_money_id,omitzero"`
 	ID            provider.Text                    `json:"id"`
 }
+
+// collections starts every code of that product.
+const collections = "DP008"
 
 // outcomes leaves out TIP and TA, in progress and ambiguous, which are pending like any unknown value.
 var outcomes = map[string]payment.Status{"TS": payment.Succeeded, "TF": payment.Failed, "TE": payment.Expired}
@@ -44,6 +48,11 @@ func (Provider) Read(_ provider.Account, callback *provider.Callback, proof paym
 		return provider.Reading{}, errors.New("the body has no transaction with an id")
 	}
 	o := body.observation()
+	if code := string(body.Code.Value); code != "" && !strings.HasPrefix(code, collections) {
+		// An application has one URL for all its products, so this may be money going out. Only Collections can say.
+		o.Status, o.Reason = payment.Unknown, ""
+		return provider.Reading{Type: "transaction", Observation: &o, Notice: true}, nil
+	}
 	if o.Status == payment.Succeeded && proof == payment.BySignature {
 		o.Proof = proof
 	}

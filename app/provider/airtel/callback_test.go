@@ -46,6 +46,17 @@ func TestCallbacksAreRead(t *testing.T) {
 	}
 }
 
+func TestASignedSuccessWithAnotherProductsCodeIsNotBelieved(t *testing.T) {
+	t.Parallel()
+	for code, want := range map[string]payment.Status{"DP00800001001": payment.Succeeded, "DP008001001": payment.Succeeded, "DP00900001001": payment.Unknown} {
+		signed := `{"transaction":{"status_code":"TS","code":"` + code + `","airtel_money_id":"100000000009","id":"SALARY7"}`
+		got, err := receive(t, []byte(signed+`,"hash":"`+hashOf(key, []byte(signed+"}"))+`"}`))
+		if err != nil || got.Status != want || got.IsHint() != (want == payment.Unknown) {
+			t.Errorf("%s: %+v, %v", code, got, err)
+		}
+	}
+}
+
 func TestOnlyAMatchingHashLiftsACallbackAboveAHint(t *testing.T) {
 	t.Parallel()
 	type vector struct {

@@ -76,6 +76,7 @@ var spec = provider.Spec{
 	Registration: provider.RegistrationSpec{Needed: true, IDName: "transaction.id", NeedsID: true},
 	API: provider.APISpec{
 		TestURL: "https://openapiuat.airtel.africa", LiveURL: "https://openapi.airtel.africa", Delay: 3 * time.Minute,
+		Sandboxes: []string{"openapiuat."},
 	},
 }
 

@@ -100,8 +100,10 @@ func (p Provider) LookUp(ctx context.Context, c *provider.Client, q provider.Que
 	var r response
 	var err error
 	switch id, isV4 := "/"+provider.Segment(q.TransactionID), strings.HasPrefix(string(q.TransactionID), v4Prefix); {
-	case !lookup.IsPayment(q), !p.CanLookUp(c.Account), q.TransactionID == "" && q.Reference == "", isV4 && !hasV4(c.Account):
+	case !lookup.IsPayment(q), !p.CanLookUp(c.Account), q.TransactionID == "" && q.Reference == "":
 		return provider.Answer{}, provider.ErrCannotLookUp
+	case isV4 && !hasV4(c.Account):
+		return provider.Answer{}, provider.ErrLacksCredentials
 	case q.TransactionID == "":
 		return attempts(ctx, c, q)
 	case isV4 || !hasV3(c.Account):

@@ -63,7 +63,7 @@ var spec = provider.Spec{
 	Rules:        payment.Rules{NewerIDs: v4Prefix},
 	Callbacks:    provider.CallbackSpec{Headers: []string{signatureHeader, hashHeader}},
 	Registration: provider.RegistrationSpec{IDName: "id"},
-	API:          provider.APISpec{TestURL: v3Host, LiveURL: v3Host},
+	API:          provider.APISpec{TestURL: v3Host, LiveURL: v3Host, Sandboxes: []string{"developersandbox-api."}},
 }
 
 // Spec implements provider.Provider.

@@ -51,6 +51,7 @@ var spec = provider.Spec{
 	},
 	Rules:        payment.Rules{MerchantIDs: true},
 	Registration: provider.RegistrationSpec{Needed: true, NeedsID: true, IDName: "request-id"},
+	API:          provider.APISpec{Sandboxes: []string{"uat.moov-money.bf", "testbed.moovmoney.ml"}},
 }
 
 // endpointField is base_url, which has no default: each country has its own host, and the live ones are not public.

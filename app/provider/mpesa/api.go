@@ -53,6 +53,8 @@ func (Provider) LookUp(ctx context.Context, client *provider.Client, q provider.
 		return provider.Answer{Observations: []payment.Observation{o}}, nil
 	case q.Receipt != "" && canAskStatus(client.Account):
 		return provider.Answer{}, askStatus(ctx, client, q.Receipt)
+	case q.TransactionID != "" || q.Receipt != "":
+		return provider.Answer{}, provider.ErrLacksCredentials
 	}
 	return provider.Answer{}, provider.ErrCannotLookUp
 }

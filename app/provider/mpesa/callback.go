@@ -46,6 +46,9 @@ func (Provider) Read(account provider.Account, callback *provider.Callback, proo
 	switch {
 	case err == nil && body.Body.Push != nil:
 		reading, err = body.Body.Push.read(account, proof)
+		if proof != payment.ByPerson && namesAnotherShortcode(account, callback) {
+			reading.Doubt = provider.DoubtAccount
+		}
 	case callback.Route == routeTimeout: // Its body is undocumented, and the request may yet go through.
 		reading, err = provider.Reading{Type: "timeout", Notice: json.Valid(callback.Body)}, nil
 	case err == nil && body.Result != nil:
@@ -71,6 +74,15 @@ func (Provider) Read(account provider.Account, callback *provider.Callback, proo
 		reading.Observation.Proof = proof
 	}
 	return reading, nil
+}
+
+// shortcodeHeader comes with the sandbox's push results, whose body names no shortcode.
+const shortcodeHeader = "BusinessShortCode"
+
+// namesAnotherShortcode finds a sandbox push that was given a live URL: the sandbox calls from a listed address too.
+func namesAnotherShortcode(account provider.Account, callback *provider.Callback) bool {
+	named := strings.TrimSpace(callback.Header.Get(shortcodeHeader))
+	return account.Live && named != "" && !slices.Contains(shortcodes(account.Settings), named)
 }
 
 // Reply implements provider.Replier. A validation's code is text, and any other's a number.

@@ -159,7 +159,8 @@ func TestResultsAreToldApartByTheirShape(t *testing.T) {
 		{file(t, "txstatus-result.json", "Business Payment to Customer", "Withdrawal"), statusNotice},
 		{file(t, "txstatus-result.json", "DebitPartyName", "Other"), statusNotice},
 		{file(t, "txstatus-result.json", us, her, her, us), told("status.result", moneyIn)},
-		{file(t, "txstatus-result.json", us, her, "UCE0TEST07", "UCE0000000"), statusNotice},
+		{file(t, "txstatus-result.json", us, her, her, "600999 - ANOTHER SHOP"), statusNotice},
+		{file(t, "txstatus-result.json", us, her, her, us, "UCE0TEST07", "UCE0000000"), statusNotice},
 	} {
 		wantReading(t, "result", test.body, test.want)
 	}

@@ -78,9 +78,12 @@ func (r *result) status(account provider.Account) (provider.Reading, error) {
 	words := r.value("TransactionStatus")
 	o := &payment.Observation{Kind: payment.KindPayment, Status: cmp.Or(transactionStatuses[words], payment.Pending)}
 	o.Receipt = receiptOf(r.value("ReceiptNo"))
-	debited := r.value("DebitPartyName") // The key repeats: the second is the party credited.
+	debited, credited := r.parties()
 	switch {
 	case debited != "" && !isOurs(account, debited):
+		if credited != "" && !isOurs(account, credited) {
+			return reading, nil // The receipt is real, and for money paid to someone else.
+		}
 		o.Placement, o.Payer = payment.PlaceIfKnown, partyOf(debited)
 	case debited != "" && strings.Contains(strings.ToLower(r.value("ReasonType")), "business payment"):
 		o.Kind, o.TransactionID = payment.KindPayout, payment.TransactionID(r.value("OriginatorConversationID"))
@@ -104,6 +107,14 @@ func (r *result) status(account provider.Account) (provider.Reading, error) {
 	}
 	reading.Observation = o
 	return reading, err
+}
+
+// parties reads the two sides of a status result. Both have the key DebitPartyName, and the second is the one credited.
+func (r *result) parties() (debited, credited string) {
+	const key = "DebitPartyName"
+	items := r.ResultParameters.ResultParameter
+	first := slices.IndexFunc(items, func(it item) bool { return it.Key == key })
+	return valueOf(items, key), valueOf(items[first+1:], key)
 }
 
 // partyOf reads "254700000104 - DALILA MFANO".

@@ -111,8 +111,10 @@ var spec = provider.Spec{
 		lang.T("Register your shortcode for Daraja’s Pull API, so that Pokea can find missed payments each day.",
 			"Inscrivez votre code marchand à l’API Pull de Daraja, pour que Pokea retrouve chaque jour les paiements manqués."),
 	},
-	Rules:        payment.Rules{TypedReferences: true, Twins: true},
-	Callbacks:    provider.CallbackSpec{Routes: []string{routeSTK, routeConfirmation, routeValidation, routeResult, routeTimeout}},
+	Rules: payment.Rules{TypedReferences: true, Twins: true},
+	Callbacks: provider.CallbackSpec{
+		Routes: []string{routeSTK, routeConfirmation, routeValidation, routeResult, routeTimeout}, Headers: []string{shortcodeHeader},
+	},
 	Registration: provider.RegistrationSpec{Needed: true, IDName: "CheckoutRequestID"},
 	API: provider.APISpec{
 		TestURL: "https://sandbox.safaricom.co.ke", LiveURL: "https://api.safaricom.co.ke", TestRate: 5, ListingDepth: 48 * time.Hour,

@@ -89,6 +89,7 @@ func TestStatusAnswersAreRead(t *testing.T) {
 		{providertest.Sample(t, "status-created.json"), attempt("ORD-2001", "", payment.Pending, ""), false},
 		{providertest.Sample(t, "status-failed.json"), attempt("ORD-2006", "", payment.Failed, "INTERNAL_PROCESSING_ERROR"), false},
 		{changed(t, "status-failed.json", "INTERNAL_PROCESSING_ERROR", "ONGOING"), attempt("ORD-2006", "", payment.Failed, "ONGOING"), true},
+		{changed(t, "status-pending.json", "PENDING", "TIMEOUT"), attempt("ORD-2001", "", payment.Pending, "TIMEOUT"), false},
 		{changed(t, "callback-expired.json", "FAILED", "PENDING"), attempt("ORD-2003", "", payment.Pending, ""), false},
 	} {
 		c.want.TransactionID = referenceID

@@ -69,6 +69,9 @@ func (r *result) observation(account provider.Account, expected payment.Currency
 		o.Status = payment.Succeeded
 	case "FAILED":
 		o.Status, o.Reason = cmp.Or(failures[r.Reason.Value], payment.Failed), string(r.Reason.Value)
+	case "PENDING", "CREATED":
+	default:
+		o.Reason = r.Status // It stays pending, and its timeline shows the word that was not understood.
 	}
 	return o
 }

@@ -55,6 +55,8 @@ func (Provider) LookUp(ctx context.Context, c *provider.Client, q provider.Query
 		return provider.Answer{}, reply.Failure(words)
 	case o.TransactionID != q.TransactionID:
 		return provider.Answer{}, lookup.OtherPayment()
+	case m.Hash != "" && !m.bearsHashOf(c.Account): // A token taken from a browser's redirect can be anyone's.
+		return provider.Answer{}, provider.Fail(provider.CauseUnreadable, "the invoice bears the hash of another Master Key")
 	case !strings.EqualFold(string(m.Mode), modeOf(c.Account)):
 		return provider.Answer{}, provider.Fail(provider.CauseCredentials, "the invoice is not in "+modeOf(c.Account)+" mode")
 	case o.Status == payment.Succeeded && !o.Amount.Known():

@@ -33,7 +33,7 @@ func decode(body []byte) (*message, error) {
 // Verify implements provider.Receiver.
 func (Provider) Verify(a provider.Account, c *provider.Callback) (payment.Proof, error) {
 	m, err := decode(c.Body)
-	if err != nil || a.Settings[masterKey] == "" || !provider.MatchesSecret(strings.ToLower(string(m.Hash)), hashOf(a)) {
+	if err != nil || !m.bearsHashOf(a) {
 		return payment.Unproven, provider.ErrForged
 	}
 	return payment.BySecretURL, nil

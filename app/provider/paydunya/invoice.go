@@ -53,6 +53,10 @@ func hashOf(a provider.Account) string {
 	return hex.EncodeToString(sum[:])
 }
 
+func (m *message) bearsHashOf(a provider.Account) bool {
+	return a.Settings[masterKey] != "" && provider.MatchesSecret(strings.ToLower(string(m.Hash)), hashOf(a))
+}
+
 func modeOf(a provider.Account) string {
 	if a.Live {
 		return "live"

@@ -122,6 +122,13 @@ func TestEveryStatusSampleIsRead(t *testing.T) {
 	}
 }
 
+func TestAnotherAccountsInvoiceIsNotBelieved(t *testing.T) {
+	t.Parallel()
+	stranger := provider.Account{Settings: provider.Settings{masterKey: "another-master-key"}}
+	got, err := lookUp(t, account, completed(t, hashOf(account), hashOf(stranger)), "test_Example001")
+	sampletest.Answers(t, "another hash", got, err, provider.Answer{}, provider.CauseUnreadable)
+}
+
 func TestSpellingsOfAStatus(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]payment.Status{
@@ -136,7 +143,7 @@ func TestSpellingsOfAStatus(t *testing.T) {
 
 func TestTheReferenceKeyIsTheMerchantsToChoose(t *testing.T) {
 	t.Parallel()
-	own := provider.Account{Currency: "XOF", Settings: provider.Settings{referenceKey: "cart"}}
+	own := provider.Account{Currency: "XOF", Settings: provider.Settings{masterKey: account.Settings[masterKey], referenceKey: "cart"}}
 	got, err := lookUp(t, own, completed(t, `"order_id"`, `"cart":77,"lines":[1],"order_id"`), "test_Example001")
 	if err != nil || got.Observations[0].Reference != "77" {
 		t.Errorf("got %+v, %v", got, err)

@@ -4,6 +4,7 @@ package paydunya
 
 import (
 	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/provider"
 )
 
@@ -23,7 +24,8 @@ var perMode = lang.T("Test and live each have their own.", "Le mode test et le m
 
 var spec = provider.Spec{
 	ID: "paydunya", Name: "PayDunya",
-	Countries: []string{"SN", "CI", "BJ", "BF", "TG", "ML"},
+	Countries:  []string{"SN", "CI", "BJ", "BF", "TG", "ML"},
+	Currencies: []payment.Currency{"XOF", "XAF"}, // Amounts are CFA francs, and name no currency.
 	Evidence: lang.T(
 		"Follows PayDunya’s own SDKs and shop plugin, and recorded sandbox answers.",
 		"S’appuie sur les SDK et l’extension e-commerce de PayDunya, ainsi que sur des réponses de test consignées."),

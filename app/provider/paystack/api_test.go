@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -35,6 +36,23 @@ func list(t *testing.T, client *provider.Client) (lines []payment.Observation, e
 
 func refundsOf(transaction string) []byte {
 	return []byte(`{"status":true,"data":[{"id":1,"transaction":` + transaction + `,"amount":50,"status":"processed"}],"meta":{"page":1,"pageCount":1}}`)
+}
+
+func TestMetadataOfAnyShapeIsAcceptedInLookUpsAndListings(t *testing.T) {
+	t.Parallel()
+	for given, want := range map[string]string{`{"cart":7}`: `{"cart":7}`, `""`: "", `0`: "", `null`: ""} {
+		client := serve(t, map[string][]byte{
+			"/transaction/verify/order-1001": sample(t, "status-success.json", `"metadata":""`, `"metadata":`+given),
+			"/transaction": []byte(`{"status":true,"meta":{"next":null},"data":[` +
+				`{"status":"success","reference":"order-1001","amount":100,"currency":"GHS","metadata":` + given + `}]}`),
+		})
+		answer, lookUpErr := p.LookUp(t.Context(), client, provider.Query{TransactionID: "order-1001"})
+		lines, listErr := list(t, client)
+		both := slices.Concat(lines, answer.Observations)
+		if err := errors.Join(lookUpErr, listErr); err != nil || len(both) != 2 || string(both[0].Metadata) != want || string(both[1].Metadata) != want {
+			t.Errorf("%s: got %s, %v", given, provider.FakeJSON(both), err)
+		}
+	}
 }
 
 func TestLookUpsAreReadWithTheirValues(t *testing.T) {
