@@ -22,6 +22,7 @@ CREATE TABLE runs (
     size          bigint NOT NULL DEFAULT 0,
     digest        text NOT NULL DEFAULT '',
     mapping       jsonb,
+    declared      jsonb, -- the period that the upload gave
     undone_by     text NOT NULL DEFAULT ''
 );
 CREATE UNIQUE INDEX runs_once ON runs (connection_id, kind, slot);

@@ -12,7 +12,10 @@ import (
 	"github.com/pokea-gateway/pokea/app/reconcile/statement"
 )
 
-func listStatements(r *request) error {
+func listStatements(r *request) error { return renderStatements(r, &reconcile.Upload{}) }
+
+// renderStatements draws the list under the upload form, which keeps the period of an upload that was refused.
+func renderStatements(r *request, refused *reconcile.Upload) error {
 	connections, err := r.Connections.List(r.ctx, r.Scope)
 	if err != nil {
 		return err
@@ -25,7 +28,7 @@ func listStatements(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render(statementsPage(r, page, connections, chosen))
+	return r.render(statementsPage(r, page, connections, chosen, refused))
 }
 
 func uploadStatement(r *request) error {
@@ -33,10 +36,13 @@ func uploadStatement(r *request) error {
 	if err != nil {
 		return err
 	}
-	name, content, size := edge.UploadedFile(r.c, reconcile.UploadTime)
-	run, err := r.Reconcile.Upload(r.ctx, c, reconcile.Upload{Name: name, Person: r.Session.User.Email, Content: content, Size: size})
+	header := &r.c.Request().Header
+	upload := &reconcile.Upload{
+		Person: r.Session.User.Email, Content: edge.Upload(r.c, reconcile.UploadTime), Type: string(header.ContentType()), Size: int64(header.ContentLength()),
+	}
+	run, err := r.Reconcile.Upload(r.ctx, c, upload)
 	if r.blame(err) {
-		return listStatements(r)
+		return renderStatements(r, upload)
 	} else if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -25,12 +24,13 @@ type Statement struct {
 	TotalLines int                    `json:"total_lines" doc:"The lines to read, once the file has been checked."`
 	Skipped    map[statement.Skip]int `json:"skipped,omitzero" doc:"The other rows, by reason."`
 	Complete   bool                   `json:"complete" doc:"Whether a payment that it leaves out counts as missing."`
+	Beyond     int                    `json:"beyond_rows" doc:"Pokea's payments in the period given that come before the file's first row or after its last. That end of the period is then not covered."`
 	Mapping    *statement.Mapping     `json:"mapping,omitzero"`
 	Preview    *statement.Preview     `json:"preview,omitzero" doc:"Present if it failed and can be tried again with a mapping."`
 }
 
 func showStatement(r *reconcile.Run) Statement {
-	s := Statement{Progress: showProgress(r), Name: r.Name, Complete: r.Result.Complete, Mapping: r.Mapping, Preview: r.Result.Preview}
+	s := Statement{Progress: showProgress(r), Name: r.Name, Complete: r.Result.Complete, Beyond: r.Result.Beyond, Mapping: r.Mapping, Preview: r.Result.Preview}
 	if file := r.Result.File; file != nil {
 		s.Layout, s.TotalLines, s.Skipped = file.Layout, file.Lines, file.Skipped
 	}
@@ -48,6 +48,8 @@ func oneStatement(r reconcile.Run, err error) (Statement, error) {
 type StatementFile struct {
 	ByID
 	Name    string `query:"name" doc:"What to call the file in lists."`
+	From    string `query:"from" doc:"The first day that the export covers, in the tenant's time zone. With to, it lets quiet first and last days be reconciled."`
+	To      string `query:"to" doc:"The last day that it covers; today at the latest."`
 	request *fiber.Ctx
 }
 
@@ -65,11 +67,14 @@ func (a *api) statements() {
 			if err != nil {
 				return Statement{}, err
 			}
-			name, content, size := edge.UploadedFile(in.request, reconcile.UploadTime)
-			return oneStatement(a.Reconcile.Upload(ctx, c, reconcile.Upload{Name: cmp.Or(in.Name, name), Person: who.person(), Content: content, Size: size}))
+			header := &in.request.Request().Header
+			return oneStatement(a.Reconcile.Upload(ctx, c, &reconcile.Upload{
+				Name: in.Name, Person: who.person(), From: in.From, To: in.To,
+				Content: edge.Upload(in.request, reconcile.UploadTime), Type: string(header.ContentType()), Size: int64(header.ContentLength()),
+			}))
 		})
 	a.huma.OpenAPI().Paths[uploads].Post.RequestBody = &huma.RequestBody{
-		Description: "The file, of at most 100 MB. A multipart form with one file is taken too.", Required: true,
+		Description: "The file, of at most 100 MB. A multipart form with one file, and perhaps from and to, is taken too.", Required: true,
 		Content: map[string]*huma.MediaType{fiber.MIMEOctetStream: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
 	}
 	route(a, operation{"GET /v1/statements", "listStatements", reconciliationTag, "List statements, latest first", 0},

@@ -130,7 +130,7 @@ func eachFormat(b *testing.B, a account, m month, check func(account)) {
 			var run reconcile.Run
 			for b.Loop() {
 				debug.FreeOSMemory()
-				run, err = a.g.Reconcile.Upload(b.Context(), a.Connection, reconcile.Upload{Content: io.NewSectionReader(file, 0, 1<<40)})
+				run, err = a.g.Reconcile.Upload(b.Context(), a.Connection, &reconcile.Upload{Content: io.NewSectionReader(file, 0, 1<<40)})
 				for ; err == nil && !run.State.Over(); time.Sleep(50 * time.Millisecond) {
 					peak = max(peak, heldMemory())
 					run, err = a.g.Reconcile.Run(b.Context(), a.Scope, run.ID)

@@ -10,10 +10,8 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/database"
-	"github.com/pokea-gateway/pokea/app/fault"
 	"github.com/pokea-gateway/pokea/app/gap"
 	"github.com/pokea-gateway/pokea/app/payment"
-	"github.com/pokea-gateway/pokea/app/period"
 	"github.com/pokea-gateway/pokea/app/provider"
 	"github.com/pokea-gateway/pokea/app/reconcile/statement"
 )
@@ -34,15 +32,11 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 	// An earlier attempt may have stored lines, and undoing must reach them.
 	a.touched, a.result.Touched = run.Result.Touched, run.Result.Touched
 	checked, err := a.check(ctx, run, file)
-	if refusal, refused := fault.As(err); refused {
-		run.State, run.Result = Failed, a.result
-		run.Result.Error = refusal
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return a.refuse(ctx, run, err)
 	}
 
-	summary := checked.Summary()
+	summary, preview := checked.Summary(), a.result.Preview
 	a.result.File, a.result.Preview = &summary, nil
 	in := a.intake(ctx, gap.Source(run.ID))
 	in.progress = func() error {
@@ -51,10 +45,14 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 		return database.Changed(a.held(ctx, run).Select("result").Updates(&Run{Result: a.result}))
 	}
 	var forms []string
+	var sample []payment.Key
 	var last time.Time
 	_, err = checked.Read(in.ctx, func(l statement.Line) error {
 		o := &l.Observation
 		if last = later(last, l.At); o.Kind == payment.KindPayment && o.Status == payment.Succeeded {
+			if len(sample) < maxSample {
+				sample = append(sample, in.rules.Keys(o)...)
+			}
 			for _, form := range o.IDSorts() {
 				if len(forms) < maxForms && !slices.Contains(forms, form) {
 					forms = append(forms, strings.Clone(form))
@@ -70,13 +68,14 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 		return err
 	}
 
-	if !summary.Period.To.IsZero() {
-		run.Starts, run.Ends = &summary.Period.From, &summary.Period.To
-	}
-	if a.result.Complete = isComplete(summary); a.result.Complete {
-		if err := a.cover(ctx, gap.Source(run.ID), a.reach(summary.Period, last, run.CreatedAt), forms); err != nil {
-			return err
+	if err := a.checkOwner(ctx, sample, forms); err != nil {
+		if summary.Layout == "" {
+			a.result.Preview = preview // The wrong column may have been taken for the id.
 		}
+		return a.refuse(ctx, run, err)
+	}
+	if err := a.coverStatement(ctx, run, last, forms); err != nil {
+		return err
 	}
 	err = errors.Join(in.progress(), a.conclude(ctx, a.now), a.countGaps(ctx, a.touched.From, a.touched.To))
 	run.State, run.Result = Done, a.result
@@ -98,7 +97,7 @@ func (a *audit) check(ctx context.Context, run *Run, file io.ReaderAt) (*stateme
 	if run.Mapping == nil {
 		run.Mapping = latest("result->>'signature' = ?", preview.Signature).Mapping
 	}
-	account := statement.Account{Provider: a.Spec().ID, Currency: a.Account.Currency, Zone: a.Zone, Country: a.Account.Country}
+	account := statement.Account{Provider: a.Spec().ID, Currency: a.Account.Currency, Zone: a.Zone, Country: a.Account.Country, Declared: run.Declared}
 	if numbered, ok := a.Provider.(provider.Numbered); ok {
 		account.IDs = numbered.Numbers(a.Account.Settings)
 	} else if named := latest("result->'file'->'accounts' IS NOT NULL").Result.File; named != nil {
@@ -123,24 +122,4 @@ func loosen(o *payment.Observation, rules payment.Rules) {
 			}
 		}
 	}
-}
-
-// isComplete reports whether a payment's absence from a statement means anything. It does not if a skipped row
-// could be the payment, or if the payment could have gone to another of the account's numbers.
-func isComplete(s statement.Summary) bool {
-	return !s.Period.To.IsZero() && len(s.Accounts) <= 1 && s.Skipped[statement.SkipUnknownStatus]+s.Skipped[statement.SkipUnknownType] == 0
-}
-
-// reach returns the time that a statement covers. Payments within drift of an edge are given the benefit of the
-// doubt, which is needless at an edge that is only the file's first or last row, away from midnight.
-func (a *audit) reach(p statement.Period, lastLine, uploaded time.Time) period.Period {
-	covered := period.Period{From: p.From, To: p.To}
-	if !p.Stated {
-		covered.From = later(p.From.Add(-drift), period.Day(p.From, a.Zone))
-		covered.To = earlier(p.To.Add(drift), period.Day(p.To.Add(-time.Second), a.Zone).AddDate(0, 0, 1))
-	} else if p.To.After(uploaded) {
-		covered.To = lastLine // It was exported before its period ended, and does not say when.
-	}
-	covered.To = earlier(covered.To, uploaded.Add(drift))
-	return covered
 }

@@ -76,6 +76,8 @@ type Run struct {
 	Digest   string
 	Mapping  *statement.Mapping `gorm:"serializer:json"`
 	UndoneBy string
+	// Declared is the period that the upload said the file covers.
+	Declared period.Period `gorm:"serializer:json"`
 }
 
 // A Result is what a run has found so far.
@@ -98,6 +100,8 @@ type Result struct {
 	Signature string             `json:"signature,omitzero"`
 	// Complete says that a payment can be found missing from the statement.
 	Complete bool `json:"complete,omitzero"`
+	// Beyond counts Pokea's payments in the declared period that come before the file's first row or after its last.
+	Beyond int `json:"beyond,omitzero"`
 	// Touched bounds the statement's lines.
 	Touched period.Period `json:"touched,omitzero"`
 }

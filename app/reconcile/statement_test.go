@@ -242,8 +242,8 @@ func TestStatements(t *testing.T) {
 				}
 			}
 			a.Shop.Post(a.Path()+"/statements", "").Want(http.StatusUnprocessableEntity, "empty")
-			for size, want := range map[int64]string{statement.MaxBytes + 1: "over 100 MB", 9999: "did not arrive whole"} {
-				_, err := g.Reconcile.Upload(t.Context(), a.Connection, reconcile.Upload{Content: strings.NewReader(good), Size: size})
+			for size, want := range map[int64]string{statement.MaxBytes + 1<<20: "over 100 MB", 9999: "did not arrive whole"} {
+				_, err := g.Reconcile.Upload(t.Context(), a.Connection, &reconcile.Upload{Content: strings.NewReader(good), Size: size})
 				apptest.Equal(t, fmt.Sprint("the error ", err), strings.Contains(fmt.Sprint(err), want), true)
 			}
 			a.wantGaps()

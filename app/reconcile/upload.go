@@ -34,25 +34,32 @@ var ErrTooLarge = &fault.Error{Kind: fault.KindTooLarge, Field: "file", Message:
 	"The file is over %d MB. Export a shorter period.", "Le fichier dépasse %d Mo. Exportez une période plus courte.").With(statement.MaxBytes >> 20)}
 
 var (
-	errNoFile   = fault.Invalid("file", lang.T("The file is empty.", "Le fichier est vide."))
+	errNoFile    = fault.Invalid("file", lang.T("The file is empty.", "Le fichier est vide."))
+	errImporting = fault.Conflict("from", lang.T(
+		"This file is being imported with another period. Upload it again when that has ended.",
+		"Ce fichier est en cours d’import avec une autre période. Importez-le à nouveau une fois cet import terminé."))
 	errCutShort = fault.Invalid("file", lang.T("The file did not arrive whole. Upload it again.", "Le fichier n’est pas arrivé en entier. Importez-le à nouveau."))
 )
 
 // An Upload is a statement file on its way in.
 type Upload struct {
 	Name, Person string
-	Content      io.Reader
+	// From and To are the first and last days that the file covers, as they were typed. Both may be empty.
+	From, To string
+	// Content is the file or, if its media Type says so, a form that has the file and perhaps From and To.
+	Content io.Reader
+	Type    string
 	// Size is what the sender announced, if it is above zero.
 	Size int64
 }
 
 // Upload stores a file and queues its import. The same file again is the same statement, compared afresh.
-func (s *Service) Upload(ctx context.Context, c *connection.Connection, u Upload) (Run, error) {
+func (s *Service) Upload(ctx context.Context, c *connection.Connection, u *Upload) (Run, error) {
 	run := s.newRun(c, Statement, u.Person)
 	if s.Full(c.Scope) {
 		return run, fault.ErrFull
 	}
-	if u.Size > statement.MaxBytes {
+	if u.Size > statement.MaxBytes+maxParts*maxFieldSize {
 		return run, ErrTooLarge
 	}
 	// The file waits on disk, so that a slow sender holds no transaction open.
@@ -62,17 +69,25 @@ func (s *Service) Upload(ctx context.Context, c *connection.Connection, u Upload
 	}
 	defer func() { _ = file.Close() }() // Nothing in it has to last.
 	digest := sha256.New()
-	run.Size, err = io.Copy(io.MultiWriter(file, digest), io.LimitReader(u.Content, statement.MaxBytes+1))
-	if _, disk := errors.AsType[*os.PathError](err); disk {
-		return run, fmt.Errorf("hold an upload: %w", err)
-	}
-	switch {
-	case run.Size > statement.MaxBytes:
-		return run, ErrTooLarge
-	case err != nil, run.Size < u.Size:
-		return run, errCutShort
-	case run.Size == 0:
+	err = u.unpack(func(content io.Reader) (err error) {
+		run.Size, err = io.Copy(io.MultiWriter(file, digest), io.LimitReader(content, statement.MaxBytes+1))
+		switch _, disk := errors.AsType[*os.PathError](err); {
+		case disk:
+			return fmt.Errorf("hold an upload: %w", err)
+		case run.Size > statement.MaxBytes:
+			return ErrTooLarge
+		case err != nil, run.Size < u.Size:
+			return errCutShort
+		}
+		return nil
+	})
+	if err != nil {
+		return run, err
+	} else if run.Size == 0 {
 		return run, errNoFile
+	}
+	if run.Declared, err = u.declared(c.Zone, run.CreatedAt); err != nil {
+		return run, err
 	}
 	run.Name, run.Digest = payment.CleanText(u.Name), hex.EncodeToString(digest.Sum(nil))
 	err = s.DB.In(ctx).Transaction(func(tx *gorm.DB) error { return s.store(tx, &run, file) })
@@ -91,10 +106,15 @@ func (s *Service) store(tx *gorm.DB, run *Run, file io.ReaderAt) error {
 		return err
 	case same.ID.IsZero():
 		err = tx.Create(run).Error
+	case !same.State.Over() && !run.Declared.To.IsZero() && !(same.Declared.From.Equal(run.Declared.From) && same.Declared.To.Equal(run.Declared.To)):
+		return errImporting
 	case !same.State.Over():
 		*run = same
 		return nil
 	default:
+		if same.State == Failed || !run.Declared.To.IsZero() {
+			same.Declared = run.Declared
+		}
 		if *run = same; same.State == Failed {
 			run.Mapping = nil
 		}
@@ -118,7 +138,7 @@ func (s *Service) store(tx *gorm.DB, run *Run, file io.ReaderAt) error {
 
 func requeue(tx *gorm.DB, run *Run) error {
 	run.State, run.Attempts, run.FinishedAt, run.Result.Error, run.Result.Preview = Queued, 0, nil, nil, nil
-	return tx.Model(run).Select("state", "attempts", "finished_at", "result", "mapping", "undone_by").Updates(run).Error
+	return tx.Model(run).Select("state", "attempts", "finished_at", "result", "mapping", "declared", "undone_by").Updates(run).Error
 }
 
 // fetch copies a statement's file to this process's disk.

@@ -60,7 +60,11 @@ func (p pass) check() (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
+	summary.SideAccount = covered.sideAccount
 	summary.Period, err = covered.period(p.order, p.header.layout.order(), p.account.Zone)
+	if err == nil && !summary.Period.Stated {
+		err = covered.within(p.account.Declared, p.account.Zone)
+	}
 	return summary, err
 }
 

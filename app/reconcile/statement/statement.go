@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/payment"
+	"github.com/pokea-gateway/pokea/app/period"
 	"github.com/pokea-gateway/pokea/app/reconcile/statement/table"
 )
 
@@ -31,6 +32,8 @@ type Account struct {
 	// IDs are the account's own numbers as a statement shows them: a shortcode, or the wallet's phone number.
 	// A file whose title names none of them is refused. With no IDs, any account passes.
 	IDs []string
+	// Declared is the period that the upload gave, if any. A row outside it refuses a file that states none itself.
+	Declared period.Period
 }
 
 // A Line is one transaction.
@@ -73,6 +76,8 @@ type Summary struct {
 	Lines    int          `json:"lines"`
 	Skipped  map[Skip]int `json:"skipped"`
 	Period   Period       `json:"period,omitzero"`
+	// SideAccount says that the file is of an account in which payments do not land.
+	SideAccount bool `json:"side_account,omitzero"`
 }
 
 // A Period is the time that a file covers, from From up to but not including To. It is zero if the file

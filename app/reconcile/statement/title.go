@@ -2,12 +2,15 @@ package statement
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/lang"
+	"github.com/pokea-gateway/pokea/app/period"
 	"github.com/pokea-gateway/pokea/app/reconcile/statement/table"
 )
 
@@ -120,6 +123,23 @@ func (c *coverage) period(order, usual DateOrder, zone *time.Location) (Period, 
 		}
 	}
 	return Period{From: c.first.at, To: c.last.at.Add(c.last.entry.moment.precision)}, nil
+}
+
+// within refuses a file that has a row outside the period that its upload gave.
+func (c *coverage) within(declared period.Period, zone *time.Location) error {
+	if declared.To.IsZero() || c.first.at.IsZero() {
+		return nil
+	}
+	for _, row := range []datedRow{c.first, c.last} {
+		if row.at.Before(declared.From) || !row.at.Before(declared.To) {
+			first, last := c.first.at.In(zone), c.last.at.In(zone)
+			return row.entry.fault(date, lang.Text{
+				EN: fmt.Sprintf(outsidePeriod.EN, lang.English.Date(first), lang.English.Date(last)),
+				FR: fmt.Sprintf(outsidePeriod.FR, lang.French.Date(first), lang.French.Date(last)),
+			})
+		}
+	}
+	return nil
 }
 
 // statedRun joins the stated periods up to the first break between them, and reports whether that is all.
