@@ -54,7 +54,7 @@ func (p *plan) uploadStatement(ctx context.Context, s *app.Services, till *conne
 	if err := csv.NewWriter(&file).WriteAll(rows); err != nil {
 		return err
 	}
-	run, err := s.Reconcile.Upload(ctx, till, reconcile.Upload{Name: string(till.Spec().ID) + ".csv", Person: Email, Content: &file})
+	run, err := s.Reconcile.Upload(ctx, till, &reconcile.Upload{Name: string(till.Spec().ID) + ".csv", Person: Email, Content: &file})
 	if err != nil {
 		return err
 	}
