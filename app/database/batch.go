@@ -98,12 +98,13 @@ func (columns Columns[Row]) Names() string {
 }
 
 // Unnest is SQL for the rows as a table of the given name. It takes the first parameters of its statement.
+// In a select list the arrays are read in step; in a FROM clause each would first be copied into a table of its own.
 func (columns Columns[Row]) Unnest(alias string) string {
 	arrays := make([]string, len(columns))
 	for i, column := range columns {
-		arrays[i] = fmt.Sprintf("$%d::%s[]", i+1, column.sqlType)
+		arrays[i] = fmt.Sprintf("unnest($%d::%s[])", i+1, column.sqlType)
 	}
-	return fmt.Sprintf("unnest(%s) AS %s (%s)", strings.Join(arrays, ", "), alias, columns.Names())
+	return fmt.Sprintf("(SELECT %s) AS %s (%s)", strings.Join(arrays, ", "), alias, columns.Names())
 }
 
 // Insert is SQL that inserts the rows, in order.
