@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/ledger"
@@ -20,20 +20,26 @@ import (
 var (
 	//go:embed dictionary.txt
 	fieldNames []byte
-	dictionary = s2.MakeDict(fieldNames, nil)
+
+	// Only an invalid option makes these fail.
+	packer, _ = zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, fieldNames), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithNoEntropyCompression(true), zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10), zstd.WithEncoderConcurrency(4))
+	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderDictRaw(dictionaryID, fieldNames))
 )
+
+const dictionaryID = 1
 
 func (s *Service) seal(request *provider.Callback, id payment.CallbackID) ([]byte, error) {
 	head, err := json.Marshal(request)
 	plain := bytes.Join([][]byte{head, request.Body}, []byte("\n"))
-	return s.Box.Seal(dictionary.Encode(nil, plain), id), err
+	return s.Box.Seal(packer.EncodeAll(plain, nil), id), err
 }
 
 // open reverses seal.
 func (s *Service) open(callback ledger.Callback) (*provider.Callback, error) {
 	plain, err := s.Box.Open(callback.Request, callback.ID)
 	if err == nil {
-		plain, err = dictionary.Decode(nil, plain)
+		plain, err = unpacker.DecodeAll(plain, nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open callback %s: %w", callback.ID, err)
