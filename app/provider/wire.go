@@ -2,11 +2,13 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"hash"
 	"strings"
@@ -17,19 +19,16 @@ import (
 // from one body to the next, and a number must never pass through a float.
 type Text string
 
-// UnmarshalJSON implements json.Unmarshaler.
-func (t *Text) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '"':
-		return json.Unmarshal(data, (*string)(t))
-	case '{', '[':
-		return errors.New("an object or a list stands where a value belongs")
-	case 'n':
-		*t = ""
-	default:
-		*t = Text(data)
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (t *Text) UnmarshalJSONFrom(from *jsontext.Decoder) error {
+	if kind := from.PeekKind(); kind == jsontext.KindBeginObject || kind == jsontext.KindBeginArray {
+		return cmp.Or(from.SkipValue(), errors.New("an object or a list stands where a value belongs"))
 	}
-	return nil
+	token, err := from.ReadToken()
+	if *t = ""; err == nil && token.Kind() != jsontext.KindNull {
+		*t = Text(token.String())
+	}
+	return err
 }
 
 // OneOrMany is a JSON list that loses its brackets when it has one item.
