@@ -3,10 +3,8 @@ package ui
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/fault"
@@ -15,9 +13,6 @@ import (
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/tenants"
 )
-
-// rerunPatience is how long one press of a button goes on running callbacks again.
-const rerunPatience = 20 * time.Second
 
 // maxIndented is the longest body that is laid out for reading.
 const maxIndented = 4 << 10
@@ -91,18 +86,8 @@ func showCallback(r *request, c *connection.Connection) error {
 	return r.render(callbackPage(r, c, callback, body))
 }
 
-// rerunAll runs unsettled callbacks again for as long as a page can wait. Each is a transaction of its own.
-func (r *request) rerunAll(c *connection.Connection) (settled int, err error) {
-	ctx, cancel := context.WithTimeout(r.ctx, rerunPatience)
-	defer cancel()
-	if settled, err = r.Ingress.RerunAll(ctx, c); ctx.Err() != nil {
-		err = nil
-	}
-	return settled, err
-}
-
 func rerunCallbacks(r *request, c *connection.Connection) error {
-	settled, err := r.rerunAll(c)
+	settled, err := r.Ingress.RerunAll(r.ctx, c)
 	if err != nil {
 		return err
 	}

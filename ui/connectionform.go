@@ -126,21 +126,19 @@ func editConnection(r *request, c *connection.Connection) error {
 	return r.render(editConnectionPage(r, c, storedConnectionForm(c)))
 }
 
-// updateConnection also runs the unsettled callbacks again, since a corrected setting is what most of them wait for.
 func updateConnection(r *request, c *connection.Connection) error {
 	f := storedConnectionForm(c)
 	var updated *connection.Connection
+	var settled int
 	changes, err := f.read(r)
 	if err == nil {
-		updated, err = r.Connections.Update(r.ctx, r.Scope, c.ID, changes)
+		updated, settled, err = r.Ingress.Amend(r.ctx, r.Scope, c.ID, changes)
 	}
 	if err != nil {
 		return r.invalid(err, editConnectionPage(r, c, f))
 	}
 	r.flash(good, r.T("common.saved"))
-	switch settled, err := r.rerunAll(updated); {
-	case err != nil:
-		r.Log.Warn("callbacks were not run again after a change of settings", "connection", c.ID, "error", err)
+	switch {
 	case settled > 0:
 		r.flash(good, r.T("common.saved")+" "+r.N("callbacks.settled", settled))
 	case c.LacksSecret() && r.secretFitsNothing(updated):

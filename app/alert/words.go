@@ -26,8 +26,8 @@ var wordsOf = map[Kind]words{
 	},
 	CallbacksRejected: {
 		lang.T("Callbacks rejected on {subject}: {count}", "Notifications rejetées sur {subject}\u00a0: {count}"),
-		lang.T("Their signature or secret is wrong. If you changed it at the provider, enter the new one, then run them again.",
-			"Leur signature ou leur secret est incorrect. Si vous l’avez changé chez le fournisseur, saisissez le nouveau, puis relancez-les."),
+		lang.T("Their signature, secret or source address is wrong. If you changed the secret at the provider, enter the new one, then run them again.",
+			"Leur signature, leur secret ou leur adresse d’origine ne convient pas. Si vous avez changé le secret chez le fournisseur, saisissez le nouveau, puis relancez-les."),
 		lang.T("Callbacks on {subject} are no longer being rejected", "Les notifications de {subject} ne sont plus rejetées"),
 	},
 	CallbacksHeld: {

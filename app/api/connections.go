@@ -88,12 +88,13 @@ func (a *api) connections() {
 		func(ctx context.Context, who caller, in *ByID) (Connection, error) {
 			return showConnection(a.connection(ctx, who, in.ID))
 		})
-	route(a, operation{"PATCH /v1/connections/{id}", "updateConnection", tag, "Change a connection", 0},
+	route(a, operation{"PATCH /v1/connections/{id}", "updateConnection", tag, "Change a connection, and run its unsettled callbacks again", 0},
 		func(ctx context.Context, who caller, in *struct {
 			ByID
 			Body ConnectionChanges
 		}) (Connection, error) {
-			return showConnection(a.Connections.Update(ctx, who.Scope, connectionID(in.ID), in.Body.changes()))
+			c, _, err := a.Ingress.Amend(ctx, who.Scope, connectionID(in.ID), in.Body.changes())
+			return showConnection(c, err)
 		})
 	routeEmpty(a, operation{"DELETE /v1/connections/{id}", "deleteConnection", tag, "Delete a connection; its payments stay", 0},
 		func(ctx context.Context, who caller, in *ByID) error {

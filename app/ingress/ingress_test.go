@@ -142,7 +142,7 @@ func TestAnAuthenticBodyThatCannotBeReadIsKept(t *testing.T) {
 	mpesa.Shop.Get(mpesa.Path()+"/callbacks/"+kept[0].ID.String()).Want(http.StatusOK, "1.005", "more decimals")
 }
 
-func TestARejectedCallbackCanBeRunAgainOnceTheSecretIsFixed(t *testing.T) {
+func TestARejectedCallbackIsRunAgainOnceTheSecretIsFixed(t *testing.T) {
 	t.Parallel()
 	shop := apptest.New(t).Shop("SN")
 	merchant, wave := shop.Merchant(), shop.Connect("wave")
@@ -156,7 +156,7 @@ func TestARejectedCallbackCanBeRunAgainOnceTheSecretIsFixed(t *testing.T) {
 	merchant.WantEvents()
 
 	shop.Call(http.MethodPatch, wave.Path(), apptest.Object{"settings": account.Settings}).Want(http.StatusOK)
-	shop.Post(path+"/rerun", nil).Want(http.StatusOK, `"applied"`)
+	shop.Get(path).Want(http.StatusOK, `"applied"`)
 	shop.Post(path+"/rerun", nil).Want(http.StatusConflict)
 	merchant.WantEvents(payment.PaymentSucceeded)
 }

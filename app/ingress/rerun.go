@@ -2,6 +2,7 @@ package ingress
 
 import (
 	"context"
+	"time"
 
 	"github.com/pokea-gateway/pokea/app/connection"
 	"github.com/pokea-gateway/pokea/app/database"
@@ -46,8 +47,35 @@ func (s *Service) rerun(ctx context.Context, c *connection.Connection, id paymen
 	return s.Ledger.Rerun(ctx, &e.Entry)
 }
 
-// RerunAll runs again each of a connection's unsettled callbacks, and returns how many that settled.
+// rerunPatience is how long one request goes on running callbacks again.
+const rerunPatience = 20 * time.Second
+
+// RerunAll runs a connection's unsettled callbacks again for as long as a request can wait, each in a transaction of
+// its own, and returns how many that settled.
 func (s *Service) RerunAll(ctx context.Context, c *connection.Connection) (settled int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, rerunPatience)
+	defer cancel()
+	if settled, err = s.rerunEach(ctx, c); ctx.Err() != nil {
+		err = nil
+	}
+	return settled, err
+}
+
+// Amend changes a connection, then runs its unsettled callbacks again, since a corrected setting is what most of them
+// wait for. It also returns how many that settled.
+func (s *Service) Amend(ctx context.Context, scope payment.Scope, id payment.ConnectionID, changes connection.Changes) (*connection.Connection, int, error) {
+	c, err := s.Connections.Update(ctx, scope, id, changes)
+	if err != nil {
+		return nil, 0, err
+	}
+	settled, err := s.RerunAll(ctx, c)
+	if err != nil {
+		s.Log.Warn("callbacks were not run again after a change of settings", "connection", c.ID, "error", err)
+	}
+	return c, settled, nil
+}
+
+func (s *Service) rerunEach(ctx context.Context, c *connection.Connection) (settled int, err error) {
 	for paging := (database.Paging{}); ; {
 		page, err := s.Ledger.Callbacks(ctx, c.ID, ledger.Unsettled, paging)
 		if err != nil {

@@ -54,7 +54,7 @@ func (s *Server) Router(roles []Role) *fiber.App {
 func (s *Server) Serve(ctx context.Context, listener net.Listener, roles []Role) error {
 	if err := s.redis.ping(ctx); errors.Is(err, errRedisPassword) {
 		return err
-	} else if err != nil {
+	} else if err != nil && ctx.Err() == nil {
 		s.Log.Warn("REDIS_URL: Redis does not answer; check that it is running. Until it does, deliveries wait for the sweep", "error", err)
 	}
 	router := s.Router(roles)
