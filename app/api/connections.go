@@ -33,7 +33,7 @@ type Connection struct {
 type ConnectionChanges struct {
 	Name     *string    `json:"name,omitzero"`
 	Currency *string    `json:"currency,omitzero" doc:"For callbacks that name none. By default the tenant's."`
-	Settings Settings   `json:"settings,omitzero" doc:"Merged into the present ones; an empty value removes one."`
+	Settings Settings   `json:"settings,omitzero" doc:"The reference lists each provider's under Providers. Merged into the present ones; an empty value removes one."`
 	StartsAt *time.Time `json:"starts_at,omitzero" doc:"Older lines of listings and statements announce nothing. By default now."`
 }
 
