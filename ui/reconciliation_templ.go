@@ -54,7 +54,7 @@ func reconciliationHeader(r *request) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab("/statements", r.T("statements.title"), r.within("/statements")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab("/statements", r.T("statements.title"), r.within("/statements") || r.within("/connections")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

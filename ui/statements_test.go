@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,16 +40,16 @@ func TestAnAccountantClosesAWaveMonthOnAPhone(t *testing.T) {
 		tab.Fill("to", to)
 		tab.Click("Importer")
 		runsEnd(t, g)
-		if path := tab.Path(); to != "" || from == "" {
+		if path := tab.Path(); strings.HasPrefix(path, "/statements/") {
 			tab.Go(path)
 		}
 		tab.WaitFor(outcome)
 		tab.Check("month-" + name)
 	}
+	upload("2026-11-01", "2026-11-30", "sort de la période indiquée", "wrong-month")
 	upload("", "", "ne précise pas sa période", "no-period")
 	upload("2026-12-01", "", "le premier et le dernier jour", "one-end")
 	apptest.Equal(t, "the day typed", tab.Value("from"), "2026-12-01")
-	upload("2026-11-01", "2026-11-30", "sort de la période indiquée", "wrong-month")
 	upload("2026-12-01", "2027-01-04", "Pokea a 1 paiement", "too-long")
 	upload("2026-12-01", "2026-12-31", "1 écart", "imported")
 

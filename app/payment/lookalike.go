@@ -84,10 +84,10 @@ func (c Connection) CouldBe(line *Facts, at time.Time, p *Payment) bool {
 	}
 	if SameOrder(line, p) {
 		// Nothing says that Wave's books give a checkout the receipt that its callback does, so receipts are not enough.
-		return (line.TransactionID == "") != (p.TransactionID == "") || !c.Rules.tellApart(line, &p.Facts)
+		return (line.TransactionID == "") != (p.TransactionID == "") || !c.Rules.TellApart(line, &p.Facts)
 	}
 	return !contradict(FoldReference(line.Reference), FoldReference(p.OrderReference())) &&
-		!contradict(line.Payer.Phone, p.Payer.Phone) && !c.Rules.tellApart(line, &p.Facts)
+		!contradict(line.Payer.Phone, p.Payer.Phone) && !c.Rules.TellApart(line, &p.Facts)
 }
 
 // markLine notes whether a new payment is made of a line that may lack the ids of its callback or look-up: any that a

@@ -37,9 +37,9 @@ func (f *Facts) HasIDSort(sorts []string) bool {
 	return slices.ContainsFunc(f.IDSorts(), func(sort string) bool { return slices.Contains(sorts, sort) })
 }
 
-// tellApart reports whether a line and a payment that share no id have two of one series, and so are two payments.
+// TellApart reports whether a line and a payment that share no id have two of one series, and so are two payments.
 // It errs towards no: unmarked ids must also have one length and one role.
-func (r Rules) tellApart(line, p *Facts) bool {
+func (r Rules) TellApart(line, p *Facts) bool {
 	oneSeries := func(x, y string, oneRole bool) bool {
 		sort := sortOf(x)
 		marked := sort != sortDigits && sort != sortText

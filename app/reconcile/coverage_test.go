@@ -52,6 +52,7 @@ func TestAnUploadCanGiveItsPeriod(t *testing.T) {
 			apptest.Equal(t, "the period", fmt.Sprint(s.From.UTC(), s.To.UTC(), s.Beyond), fmt.Sprint(start, december(32, 0), 0))
 			a.wantGaps("missing_at_provider cos-5 5000")
 			a.mustImport(file)
+			a.Shop.Post(a.Path()+"/statements?from=2026-11-01&to=2026-11-30", file).Want(http.StatusUnprocessableEntity, "rows run from")
 			apptest.Equal(t, "the month", a.tieOut(start, end), "whole: 2 for 3000 - 30 - 0 = 2970")
 
 			a.uploadFor("from=2026-12-01&to=2026-12-28", file)
@@ -84,6 +85,13 @@ func TestAnUploadCanGiveItsPeriod(t *testing.T) {
 			a.wantStanding(start, yesterday, "whole")
 			a.wantStanding(apptest.Epoch, apptest.Epoch, "none")
 			a.wantGaps()
+		},
+
+		"rows that have only a date fill their days": func(t *testing.T, g *apptest.Gateway) {
+			a := connect(t, g, "SN", "wave")
+			s := a.uploadFor(wholeDecember, strings.ReplaceAll(waveFile(sale{1, start, 1000}, sale{2, end, 2000}), " 00:00:00", ""))
+			apptest.Equal(t, "the import ("+s.Error+")", s.State, reconcile.Done)
+			a.wantStanding(start, end, "whole")
 		},
 
 		"a file's own period stands": func(t *testing.T, g *apptest.Gateway) {
@@ -157,6 +165,20 @@ func TestAStatementOfAnotherAccount(t *testing.T) {
 			a.mustImport(waveFile(own...))
 			wantRefused(a, "has none of them")
 			apptest.Equal(t, "the day", a.tieOut(yesterday, yesterday), "partial: 5 for 5000 - 50 - 0 = 4950")
+		},
+
+		"is not told by ids that are only spelt alike": func(t *testing.T, g *apptest.Gateway) {
+			a, file := connect(t, g, "BJ", "moov-benin"), "Receipt No.,Completion Time,Transaction Status,Paid In,Reason Type,Remark\n"
+			for n := range 5 {
+				at := hourly(n, 0).at
+				a.learn(payment.Observation{TransactionID: payment.TransactionID(fmt.Sprint(100 + n)), Status: payment.Succeeded, Amount: francs(1000), PaidAt: at})
+				file += fmt.Sprintf("%d,%s,Completed,1000,Merchants Online Payment,\n", 200+n, a.local(at))
+			}
+			a.mustImport(file)
+			for _, open := range a.gaps() {
+				apptest.Equal(t, "the gap", open.Kind, payment.GapPossibleDuplicate)
+			}
+			apptest.Equal(t, "gaps", len(a.gaps()), 5)
 		},
 
 		"is sent to the shop's connection that has its payments, and to no other shop's": func(t *testing.T, g *apptest.Gateway) {

@@ -12,7 +12,7 @@ import (
 const (
 	// busy is how many of a connection's payments a file must leave out, while naming none, to be another account's.
 	busy = 5
-	// maxSample bounds the ids of a file that are looked for on the tenant's other connections.
+	// maxSample bounds the sales of a file that are looked for on the tenant's other connections.
 	maxSample = 500
 )
 
@@ -27,10 +27,15 @@ var (
 
 // checkOwner refuses a statement that names none of the connection's payments, if that shows it to be another
 // account's. Wave's export and mapped files have no column for the account, so only their payments can tell.
-func (a *audit) checkOwner(ctx context.Context, sample []payment.Key, forms []string) error {
+func (a *audit) checkOwner(ctx context.Context, sample []payment.Facts) error {
 	file := a.result.File
 	if a.result.Matched > 0 || len(sample) == 0 {
 		return nil
+	}
+	rules := a.Book().Rules
+	var keys []payment.Key
+	for _, sale := range sample {
+		keys = append(keys, rules.Keys(&payment.Observation{Facts: sale})...)
 	}
 	siblings, err := a.Connections.List(ctx, a.Scope)
 	if err != nil {
@@ -38,10 +43,10 @@ func (a *audit) checkOwner(ctx context.Context, sample []payment.Key, forms []st
 	}
 	for _, other := range siblings {
 		// Ids that merchants choose can be the same on two accounts.
-		if other.ID == a.ID || other.Spec() != a.Spec() || a.Spec().Rules.MerchantIDs {
+		if other.ID == a.ID || other.Spec() != a.Spec() || rules.MerchantIDs {
 			continue
 		}
-		named, err := a.Ledger.Named(ctx, other.Book(), sample)
+		named, err := a.Ledger.Named(ctx, other.Book(), keys)
 		if err != nil {
 			return err
 		} else if len(named) > 0 {
@@ -55,7 +60,7 @@ func (a *audit) checkOwner(ctx context.Context, sample []payment.Key, forms []st
 	during := search{Period: period.Period{From: file.Period.From, To: file.Period.To}, named: true}
 	return a.eachPaid(ctx, during, func(payments []payment.Payment) error {
 		for _, p := range payments {
-			if p.Gross().Currency == a.Account.Currency && p.HasIDSort(forms) {
+			if p.Gross().Currency == a.Account.Currency && rules.TellApart(&sample[0], &p.Facts) {
 				left++
 			}
 		}

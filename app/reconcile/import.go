@@ -45,13 +45,13 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 		return database.Changed(a.held(ctx, run).Select("result").Updates(&Run{Result: a.result}))
 	}
 	var forms []string
-	var sample []payment.Key
+	var sample []payment.Facts
 	var last time.Time
 	_, err = checked.Read(in.ctx, func(l statement.Line) error {
 		o := &l.Observation
 		if last = later(last, l.At); o.Kind == payment.KindPayment && o.Status == payment.Succeeded {
 			if len(sample) < maxSample {
-				sample = append(sample, in.rules.Keys(o)...)
+				sample = append(sample, o.Facts)
 			}
 			for _, form := range o.IDSorts() {
 				if len(forms) < maxForms && !slices.Contains(forms, form) {
@@ -68,7 +68,7 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 		return err
 	}
 
-	if err := a.checkOwner(ctx, sample, forms); err != nil {
+	if err := a.checkOwner(ctx, sample); err != nil {
 		if summary.Layout == "" {
 			a.result.Preview = preview // The wrong column may have been taken for the id.
 		}

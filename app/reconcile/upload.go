@@ -90,23 +90,29 @@ func (s *Service) Upload(ctx context.Context, c *connection.Connection, u *Uploa
 		return run, err
 	}
 	run.Name, run.Digest = payment.CleanText(u.Name), hex.EncodeToString(digest.Sum(nil))
-	err = s.DB.In(ctx).Transaction(func(tx *gorm.DB) error { return s.store(tx, &run, file) })
+	err = s.DB.In(ctx).Transaction(func(tx *gorm.DB) error { return s.store(tx, &run, file, c.Zone) })
 	return run, err
 }
 
-func (s *Service) store(tx *gorm.DB, run *Run, file io.ReaderAt) error {
+func (s *Service) store(tx *gorm.DB, run *Run, file io.ReaderAt, zone *time.Location) error {
 	if err := admit(tx, run.ConnectionID); err != nil {
 		return err
 	}
 	var same Run
 	err := tx.Clauses(database.ForUpdate).Limit(1).
 		Find(&same, "connection_id = ? AND kind = 'statement' AND undone_by = '' AND digest = ?", run.ConnectionID, run.Digest).Error
+	if same.State == Done {
+		// Refused here, a mistyped period leaves the earlier import as it is.
+		if advice, outside := same.Result.File.Period.Outside(run.Declared, zone); outside {
+			return fault.Invalid("from", advice)
+		}
+	}
 	switch {
 	case err != nil:
 		return err
 	case same.ID.IsZero():
 		err = tx.Create(run).Error
-	case !same.State.Over() && !run.Declared.To.IsZero() && !(same.Declared.From.Equal(run.Declared.From) && same.Declared.To.Equal(run.Declared.To)):
+	case !same.State.Over() && !run.Declared.To.IsZero() && (!same.Declared.From.Equal(run.Declared.From) || !same.Declared.To.Equal(run.Declared.To)):
 		return errImporting
 	case !same.State.Over():
 		*run = same

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/pokea-gateway/pokea/app/fault"
+	"github.com/pokea-gateway/pokea/app/lang"
 	"github.com/pokea-gateway/pokea/app/payment"
 	"github.com/pokea-gateway/pokea/app/reconcile/statement/table"
 )
@@ -62,8 +63,12 @@ func (p pass) check() (Summary, error) {
 	}
 	summary.SideAccount = covered.sideAccount
 	summary.Period, err = covered.period(p.order, p.header.layout.order(), p.account.Zone)
-	if err == nil && !summary.Period.Stated {
-		err = covered.within(p.account.Declared, p.account.Zone)
+	if advice, outside := summary.Period.Outside(p.account.Declared, p.account.Zone); outside {
+		row := covered.last
+		if covered.first.at.Before(p.account.Declared.From) {
+			row = covered.first
+		}
+		err = row.entry.fault(date, lang.Text{EN: outsidePeriod.EN + " " + advice.EN, FR: outsidePeriod.FR + " " + advice.FR})
 	}
 	return summary, err
 }

@@ -28,6 +28,9 @@ var (
 	tooManyPeriods = lang.T(
 		"The file holds more than %d statements. Upload fewer at a time.",
 		"Le fichier réunit plus de %d relevés. Importez-en moins à la fois.")
+	rowsSpan = lang.T(
+		"The file’s rows run from %s to %s: upload it again with a period that holds them.",
+		"Les lignes du fichier vont du %s au %s : importez-le à nouveau, avec une période qui les contient.")
 	noSuchColumn = lang.T(
 		"The file has no column “%s”. Choose the columns again.",
 		"Le fichier n’a pas de colonne « %s ». Choisissez à nouveau les colonnes.")
@@ -56,10 +59,8 @@ var (
 	swappedDate = lang.T(
 		"is outside the statement’s period unless its day and month are swapped. Upload the file as the provider exports it.",
 		"sort de la période du relevé, sauf à inverser le jour et le mois. Importez le fichier tel que l’opérateur l’exporte.")
-	outsidePeriod = lang.T(
-		"is outside the period that you gave. The rows run from %s to %s: upload the file again with a period that holds them.",
-		"sort de la période indiquée. Les lignes vont du %s au %s : importez à nouveau le fichier, avec une période qui les contient.")
-	notAnAmount = lang.T(
+	outsidePeriod = lang.T("is outside the period that you gave.", "sort de la période indiquée.")
+	notAnAmount   = lang.T(
 		"is not an amount. Write it like 1500 or 1,500.00.",
 		"n’est pas un montant. Écrivez-le comme 1500 ou 1 500,00.")
 	notOfCurrency = lang.T(

@@ -125,21 +125,16 @@ func (c *coverage) period(order, usual DateOrder, zone *time.Location) (Period, 
 	return Period{From: c.first.at, To: c.last.at.Add(c.last.entry.moment.precision)}, nil
 }
 
-// within refuses a file that has a row outside the period that its upload gave.
-func (c *coverage) within(declared period.Period, zone *time.Location) error {
-	if declared.To.IsZero() || c.first.at.IsZero() {
-		return nil
+// Outside reports whether a file that states no period has rows outside the one that its upload gave, and if so says
+// which days they span.
+func (p Period) Outside(declared period.Period, zone *time.Location) (advice lang.Text, outside bool) {
+	if p.Stated || p.To.IsZero() || declared.To.IsZero() || !p.From.Before(declared.From) && !p.To.After(declared.To) {
+		return advice, false
 	}
-	for _, row := range []datedRow{c.first, c.last} {
-		if row.at.Before(declared.From) || !row.at.Before(declared.To) {
-			first, last := c.first.at.In(zone), c.last.at.In(zone)
-			return row.entry.fault(date, lang.Text{
-				EN: fmt.Sprintf(outsidePeriod.EN, lang.English.Date(first), lang.English.Date(last)),
-				FR: fmt.Sprintf(outsidePeriod.FR, lang.French.Date(first), lang.French.Date(last)),
-			})
-		}
+	in := func(l lang.Language) string {
+		return fmt.Sprintf(rowsSpan.In(l), l.Date(p.From.In(zone)), l.Date(p.To.Add(-time.Microsecond).In(zone)))
 	}
-	return nil
+	return lang.Text{EN: in(lang.English), FR: in(lang.French)}, true
 }
 
 // statedRun joins the stated periods up to the first break between them, and reports whether that is all.
