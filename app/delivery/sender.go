@@ -24,7 +24,7 @@ const (
 	gather = 2 * time.Millisecond
 	// A provider gives up after two seconds and a merchant's event can wait, so in a burst of callbacks rounds are
 	// giveWay apart. That lasts for maxGiveWay at most, or a load that never ends would build a backlog.
-	giveWay    = 100 * time.Millisecond
+	giveWay    = time.Second
 	maxGiveWay = 10 * time.Second
 	errorPause = 500 * time.Millisecond
 )

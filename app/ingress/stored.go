@@ -23,7 +23,7 @@ var (
 
 	// Only an invalid option makes these fail.
 	packer, _ = zstd.NewWriter(nil, zstd.WithEncoderDictRaw(dictionaryID, fieldNames), zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithNoEntropyCompression(true), zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10), zstd.WithEncoderConcurrency(4))
+		zstd.WithNoEntropyCompression(true), zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10))
 	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderDictRaw(dictionaryID, fieldNames))
 )
 

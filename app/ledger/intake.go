@@ -24,7 +24,7 @@ const (
 
 	// A batch this large is a burst, which is taken to last a little longer.
 	burstBatch  = 16
-	burstMemory = 40 * time.Millisecond
+	burstMemory = 100 * time.Millisecond
 )
 
 // ErrOverloaded reports that a callback was not committed in time. It may still be.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/pokea-gateway/pokea/app/database"
 	"github.com/pokea-gateway/pokea/app/gap"
 	"github.com/pokea-gateway/pokea/app/payment"
@@ -18,6 +20,18 @@ import (
 
 // maxForms bounds the sorts of id remembered of one statement: merchants' own ids can be of any.
 const maxForms = 50
+
+// A yieldingFile is read more slowly during a burst of callbacks, since decoding it takes a whole core.
+type yieldingFile struct {
+	file    io.ReaderAt
+	giveWay func()
+	often   rate.Sometimes
+}
+
+func (f *yieldingFile) ReadAt(into []byte, offset int64) (int, error) {
+	f.often.Do(f.giveWay)
+	return f.file.ReadAt(into, offset)
+}
 
 // importStatement checks every row of a file, and only then takes in its lines.
 func (a *audit) importStatement(ctx context.Context, run *Run) error {
@@ -31,7 +45,7 @@ func (a *audit) importStatement(ctx context.Context, run *Run) error {
 	}
 	// An earlier attempt may have stored lines, and undoing must reach them.
 	a.touched, a.result.Touched = run.Result.Touched, run.Result.Touched
-	checked, err := a.check(ctx, run, file)
+	checked, err := a.check(ctx, run, &yieldingFile{file: file, giveWay: func() { a.GiveWay(ctx) }, often: rate.Sometimes{Interval: 20 * time.Millisecond}})
 	if err != nil {
 		return a.refuse(ctx, run, err)
 	}
