@@ -54,4 +54,4 @@ dist: ## Write archives for Linux and macOS, and Debian packages, to dist/ (TARG
 # It is built here, since it reads no Go newer than the one that built it.
 .tools/$(LINT_VERSION)/bin/golangci-lint:
 	@echo "Installing golangci-lint $(LINT_VERSION), once"
-	GOFLAGS= GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+	GOFLAGS= GOBIN="$(CURDIR)/$(@D)" go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

@@ -62,7 +62,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, err
 	}
-	orm, err := gorm.Open(postgres.New(postgres.Config{Conn: stdlib.OpenDBFromPool(pool)}), &gorm.Config{
+	orm, err := gorm.Open(postgres.New(postgres.Config{Conn: replanning{stdlib.OpenDBFromPool(pool), pool}}), &gorm.Config{
 		Logger:                 logger.Discard, // It would log values, secrets among them.
 		SkipDefaultTransaction: true,
 		DisableAutomaticPing:   true,

@@ -59,6 +59,13 @@ func plus(a, b int64) int64 {
 // Amounts are minor units by currency. Currencies are never added together.
 type Amounts map[payment.Currency]int64
 
+// AddAll adds more money, currency by currency.
+func (a Amounts) AddAll(more Amounts) {
+	for currency, minor := range more {
+		a.add(currency, minor)
+	}
+}
+
 func (a Amounts) add(currency payment.Currency, minor int64) {
 	if currency != "" && minor != 0 {
 		a[currency] = plus(a[currency], minor)

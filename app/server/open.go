@@ -67,7 +67,7 @@ func Open(ctx context.Context, o Options) (_ *Server, err error) {
 	if s.DB, err = database.Open(ctx, o.DatabaseURL); err != nil {
 		return nil, fmt.Errorf("DATABASE_URL: cannot connect; check that PostgreSQL is running and that the URL names it: %w", err)
 	}
-	if err := errors.Join(outliveMigrations(s.DB), s.migrate(ctx)); err != nil {
+	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
 	box, err := secret.Unlock(ctx, s.DB.Gorm, *o.SecretKey)

@@ -38,12 +38,6 @@ func Playable(c *connection.Connection) []Scenario {
 	return slices.DeleteFunc(Scenarios(), func(s Scenario) bool { return s.Refusal(c) != nil })
 }
 
-// PlayableBy lists the scenarios of the connection that [Simulator.Connect] makes for a provider.
-func PlayableBy(p provider.Provider) []Scenario {
-	account := provider.Account{Currency: "XOF", Settings: madeUpSettings(p)}
-	return Playable(&connection.Connection{Provider: p, Account: account, CreatedAt: time.Now()})
-}
-
 func parseScenario(typed Scenario) Scenario {
 	words := strings.Fields(strings.ToLower(strings.ReplaceAll(string(typed), "-", " ")))
 	return cmp.Or(Scenario(strings.Join(words, "_")), Paid)

@@ -56,11 +56,7 @@ func TestEveryProviderPlaysEveryScenarioOrSaysWhyNot(t *testing.T) {
 		id := p.Spec().ID
 		for _, scenario := range simulate.Scenarios() {
 			answer := shop.Post(path, apptest.Object{"provider": id, "scenario": scenario, "amount": 20_000})
-			playable := !slices.Contains(refused[id], scenario)
-			if slices.Contains(simulate.PlayableBy(p), scenario) != playable {
-				t.Errorf("%s lists %v, and %s should be playable: %t", id, simulate.PlayableBy(p), scenario, playable)
-			}
-			if !playable {
+			if slices.Contains(refused[id], scenario) {
 				answer.Want(http.StatusUnprocessableEntity, "scenario", p.Spec().Name)
 				continue
 			}

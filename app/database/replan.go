@@ -1,4 +1,4 @@
-package server
+package database
 
 import (
 	"context"
@@ -7,19 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"github.com/pokea-gateway/pokea/app/database"
 )
 
-// outliveMigrations keeps this process serving after a newer one has added a column. Each connection remembers the
-// columns of its statements, and would otherwise fail once for every statement that selects them all.
-func outliveMigrations(db *database.DB) error {
-	plain, err := db.Gorm.DB()
-	db.Gorm.ConnPool = replanning{plain, db.Pool}
-	db.Gorm.Statement.ConnPool = db.Gorm.ConnPool
-	return err
-}
-
+// replanning keeps this process serving after a newer one has added a column. Each connection remembers the columns of
+// its statements, and would otherwise fail once for every statement that selects them all.
 type replanning struct {
 	*sql.DB
 	pool *pgxpool.Pool
