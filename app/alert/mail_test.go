@@ -80,7 +80,7 @@ func TestFortyShopsInTroubleMakeOneMailForTheAgency(t *testing.T) {
 	grouped := box.Next(agency.Owner)
 	apptest.Equal(t, "subject", grouped.Subject, "40 alerts in 40 shops")
 	wantText(t, grouped.Body, "- Boutique 00: Callbacks rejected on Wave: 1 (since 6 Jan 2027, 10:00)", "- Boutique 39:", g.URL+"/alerts/mail")
-	apptest.Equal(t, "advice", strings.Count(grouped.Body, "Their signature or secret is wrong"), 1)
+	apptest.Equal(t, "advice", strings.Count(grouped.Body, "Their signature, secret or source address is wrong"), 1)
 	own := box.Next(shops[0].Owner)
 	wantText(t, own.Subject, "Boutique 00 : Notifications rejetées sur Wave : 1")
 	apptest.Equal(t, "shops named to an owner", strings.Count(own.Body, "Boutique"), 1)

@@ -212,10 +212,14 @@ func TestAnImportShowsItsProgress(t *testing.T) {
 			a.Shop.Visitor().Get(path).Want(http.StatusOK, "2 000 lignes comparées sur 4 500")
 		}
 	}
-	// The import gives way before it records each batch, and waits there while the test looks.
+	// The import gives way before it records each batch, and waits there while the test looks at what is new.
 	paused, ended := make(chan struct{}), make(chan error, 1)
-	worker := *g.Reconcile
+	worker, shown := *g.Reconcile, -1
 	worker.GiveWay = func(ctx context.Context) {
+		before := shown
+		if shown = g.Count(`SELECT coalesce((result->>'lines')::int, 0) FROM runs WHERE kind = 'statement'`); shown == before {
+			return
+		}
 		for range 2 {
 			select {
 			case paused <- struct{}{}:

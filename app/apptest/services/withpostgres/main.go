@@ -58,7 +58,9 @@ func besidePostgres(ctx context.Context, cmd *exec.Cmd) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	server, err := postgres.Start(ctx, postgres.Options{
 		Dir: dir + "/postgres", Password: rand.Text(), Supervisor: supervisor,
-		Parameters: map[string]string{"fsync": "off", "full_page_writes": "off", "max_connections": "600"},
+		Parameters: map[string]string{
+			"fsync": "off", "full_page_writes": "off", "wal_level": "minimal", "max_wal_senders": "0", "max_connections": "600",
+		},
 	})
 	if err != nil {
 		return err
