@@ -41,13 +41,15 @@ CREATE TABLE payments (
 -- A list is read connection by connection, and merged. So one index serves both the whole list and the filter on a
 -- connection that is seldom used, and a write pays for no second one.
 CREATE INDEX payments_by_time ON payments (tenant_id, live, kind, connection_id, occurred_at, id) WHERE merged_into IS NULL;
--- A callback that proves a success writes to none of the next three. What they include lets two filters be combined
+-- A callback that proves a success writes to none of the next four. What they include lets two filters be combined
 -- without reading the table.
 CREATE INDEX payments_unusual ON payments (tenant_id, live, kind, occurred_at, id)
     INCLUDE (connection_id, status, repeated, late, callbacks)
     WHERE merged_into IS NULL AND (status <> 'succeeded' OR repeated OR late OR callbacks = 0);
 CREATE INDEX payments_by_status ON payments (tenant_id, live, status, kind, connection_id, occurred_at, id)
     INCLUDE (amount, repeated, late) WHERE merged_into IS NULL AND status <> 'succeeded';
+CREATE INDEX payments_unpaid_unusual ON payments (tenant_id, live, kind, occurred_at, id)
+    INCLUDE (connection_id, status, repeated, late) WHERE merged_into IS NULL AND status <> 'succeeded' AND (repeated OR late);
 CREATE INDEX payments_unconfirmed ON payments (tenant_id, live, kind, occurred_at, id)
     WHERE merged_into IS NULL AND status <> 'succeeded' AND unconfirmed;
 CREATE INDEX payments_by_reference ON payments (reference_key, tenant_id) WHERE reference_key <> '';

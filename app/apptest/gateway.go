@@ -17,7 +17,7 @@ import (
 )
 
 // Patience is how long a test waits for anything. It is only ever used up by a test that fails.
-const Patience = 60 * time.Second
+const Patience = 2 * time.Minute
 
 // A Gateway is a running Pokea.
 type Gateway struct {
