@@ -185,11 +185,13 @@ func TestCallbacksThatPrecedeTheirSecretAreAllKeptAndNoneCanBeReleased(t *testin
 
 	c, err := gw.Connections.Update(t.Context(), shop.Scope, wave.ID, connection.Changes{Settings: secret})
 	apptest.Must(t, err)
-	settled, err := gw.Ingress.RerunAll(t.Context(), c)
-	apptest.Must(t, err)
-	apptest.Equal(t, "settled", settled, 1)
+	apptest.Eventually(t, "none to be held", func() bool { // One call goes on only for so long.
+		_, err := gw.Ingress.RerunAll(t.Context(), c)
+		apptest.Must(t, err)
+		return gw.Count(`SELECT count(*) FROM callbacks WHERE state = 'held'`) == 0
+	})
+	shop.Get(path).Want(http.StatusOK, `"applied"`)
 	apptest.Equal(t, "events", len(shop.Feed()), 1)
-	apptest.Equal(t, "still held", gw.Count(`SELECT count(*) FROM callbacks WHERE state = 'held'`), 0)
 }
 
 func TestRejectedCallbacksAreCappedInNumber(t *testing.T) {
