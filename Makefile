@@ -1,7 +1,8 @@
 PREFIX ?= /usr/local
 LINT_VERSION := 2.16.0
 SUPERVISOR := github.com/fergusstrange/embedded-postgres/v2/cmd/embedded-postgres
-PACKAGES ?= ./...
+# The slowest package starts first.
+PACKAGES ?= ./ui ./...
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 ifneq ($(filter true,$(CI))$(filter 1,$(RACE)),)
