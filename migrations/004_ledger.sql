@@ -40,7 +40,7 @@ CREATE TABLE payments (
 );
 -- A list is read connection by connection, and merged. So one index serves both the whole list and the filter on a
 -- connection that is seldom used, and a write pays for no second one.
-CREATE INDEX payments_by_time ON payments (tenant_id, live, kind, connection_id, occurred_at, id) WHERE merged_into IS NULL;
+CREATE INDEX payments_by_time ON payments (tenant_id, live, kind, connection_id, occurred_at, id) WITH (deduplicate_items = off) WHERE merged_into IS NULL;
 -- A callback that proves a success writes to none of the next four. What they include lets two filters be combined
 -- without reading the table.
 CREATE INDEX payments_unusual ON payments (tenant_id, live, kind, occurred_at, id)
@@ -52,9 +52,9 @@ CREATE INDEX payments_unpaid_unusual ON payments (tenant_id, live, kind, occurre
     INCLUDE (connection_id, status, repeated, late) WHERE merged_into IS NULL AND status <> 'succeeded' AND (repeated OR late);
 CREATE INDEX payments_unconfirmed ON payments (tenant_id, live, kind, occurred_at, id)
     WHERE merged_into IS NULL AND status <> 'succeeded' AND unconfirmed;
-CREATE INDEX payments_by_reference ON payments (reference_key, tenant_id) WHERE reference_key <> '';
+CREATE INDEX payments_by_reference ON payments (reference_key, tenant_id) WITH (deduplicate_items = off) WHERE reference_key <> '';
 CREATE INDEX payments_by_phone ON payments (payer_phone, tenant_id) WHERE payer_phone <> '';
-CREATE INDEX payments_by_amount ON payments (amount, tenant_id, occurred_at);
+CREATE INDEX payments_by_amount ON payments (amount, tenant_id, occurred_at) WITH (deduplicate_items = off);
 CREATE INDEX payments_merged ON payments (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX payments_waking ON payments (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX payments_halves ON payments (connection_id, half, occurred_at) WHERE half <> 0;
@@ -81,7 +81,7 @@ CREATE TABLE events (
     type       text NOT NULL,
     body       bytea NOT NULL -- the exact bytes that are signed and sent
 );
-CREATE INDEX events_feed ON events (tenant_id, live, position);
+CREATE INDEX events_feed ON events (tenant_id, live, position) WITH (deduplicate_items = off);
 CREATE INDEX events_feed_by_type ON events (tenant_id, live, type, position) WHERE type <> 'payment.succeeded';
 CREATE INDEX events_other_than_success ON events (payment_id) WHERE type <> 'payment.succeeded';
 CREATE UNIQUE INDEX events_one_success ON events (payment_id) WHERE type = 'payment.succeeded';

@@ -48,7 +48,7 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_due ON deliveries (endpoint_id, again, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX deliveries_by_payment ON deliveries (payment_id) WHERE payment_id IS NOT NULL;
 CREATE INDEX deliveries_of_notices ON deliveries (event_id) WHERE payment_id IS NULL;
-CREATE INDEX deliveries_by_state ON deliveries (tenant_id, live, state, endpoint_id, created_at, id);
+CREATE INDEX deliveries_by_state ON deliveries (tenant_id, live, state, endpoint_id, created_at, id) WITH (deduplicate_items = off);
 
 CREATE TABLE attempts (
     delivery_id  bigint NOT NULL,

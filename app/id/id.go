@@ -28,15 +28,21 @@ func New[I ~[16]byte]() I { return I(uuid.NewV7()) }
 func (i ID[T]) IsZero() bool { return i == ID[T]{} }
 
 func (i ID[T]) String() string {
+	text, _ := i.AppendText(make([]byte, 0, 48))
+	return string(text)
+}
+
+// AppendText implements encoding.TextAppender.
+func (i ID[T]) AppendText(to []byte) ([]byte, error) {
 	if i.IsZero() {
-		return ""
+		return to, nil
 	}
 	var t T
-	return t.Prefix() + "_" + hex.EncodeToString(i[:])
+	return hex.AppendEncode(append(append(to, t.Prefix()...), '_'), i[:]), nil
 }
 
 // MarshalText implements encoding.TextMarshaler.
-func (i ID[T]) MarshalText() ([]byte, error) { return []byte(i.String()), nil }
+func (i ID[T]) MarshalText() ([]byte, error) { return i.AppendText([]byte{}) }
 
 // UnmarshalText reads the form that String writes.
 func (i *ID[T]) UnmarshalText(text []byte) error {

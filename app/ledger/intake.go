@@ -32,12 +32,13 @@ var ErrOverloaded = errors.New("the callback could not be stored in time")
 
 // An Intake commits callbacks in batches: all those that arrive during one commit share the next.
 //
-// Each tenant's callbacks go to one of a few lanes. A lane never waits for a tenant's lock. It hands that
+// A tenant's callbacks go to one of a few lanes at a time. A lane never waits for a tenant's lock. It hands that
 // tenant's callbacks to the patient lane, which does, so that one busy tenant cannot stall the others.
 type Intake struct {
 	ledger  *Ledger
 	log     *slog.Logger
 	lanes   []chan *arrival
+	seats   *seating
 	patient chan *arrival
 
 	bytes      atomic.Int64
@@ -49,6 +50,7 @@ type Intake struct {
 
 type arrival struct {
 	entry *Entry
+	seat  *seat // nil unless it is in a lane that does not wait
 	done  chan error
 }
 
@@ -61,6 +63,7 @@ func NewIntake(ledger *Ledger, log *slog.Logger) *Intake {
 		in.lanes = append(in.lanes, lane)
 		in.eager.Go(func() { in.serve(lane, false) })
 	}
+	in.seats = newSeating(len(in.lanes))
 	in.all.Go(func() { in.serve(in.patient, true) })
 	return in
 }
@@ -92,7 +95,8 @@ func (in *Intake) Receive(entry *Entry, patience time.Duration) error {
 	if in.bytes.Add(a.size()) > maxQueuedBytes || in.closed {
 		in.finish(a, ErrOverloaded)
 	} else {
-		in.offer(in.lanes[int(entry.Connection.Scope.Tenant[15])%len(in.lanes)], a)
+		a.seat = in.seats.take(entry.Connection.Scope)
+		in.offer(in.lanes[a.seat.lane], a)
 	}
 	in.open.RUnlock()
 
@@ -118,7 +122,15 @@ func (in *Intake) offer(lane chan *arrival, a *arrival) {
 
 func (in *Intake) finish(a *arrival, err error) {
 	in.bytes.Add(-a.size())
+	in.unseat(a)
 	a.done <- err
+}
+
+func (in *Intake) unseat(a *arrival) {
+	if a.seat != nil {
+		in.seats.leave(a.seat)
+		a.seat = nil
+	}
 }
 
 func (in *Intake) serve(lane chan *arrival, wait bool) {
@@ -155,6 +167,7 @@ func (in *Intake) store(batch []*arrival, wait bool) {
 	}
 	for _, a := range batch {
 		if err == nil && slices.Contains(busy, lockOf(a.entry.Connection.Scope)) {
+			in.unseat(a)
 			in.offer(in.patient, a)
 		} else {
 			in.finish(a, err)

@@ -139,6 +139,9 @@ func CleanMetadata(raw json.RawMessage) (clean json.RawMessage, ok bool) {
 
 // TooDeep reports whether JSON text nests objects and lists more than MaxNesting levels deep.
 func TooDeep(text []byte) bool {
+	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxNesting {
+		return false
+	}
 	depth, quoted := 0, false
 	for i := 0; i < len(text) && depth <= MaxNesting; i++ {
 		switch c := text[i]; {

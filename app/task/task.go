@@ -52,6 +52,7 @@ type Queue struct {
 
 	mu     sync.Mutex
 	urgent map[Type]map[string]bool
+	calls  int // behind urgent
 	signal chan struct{}
 	later  chan delayed
 }
@@ -76,6 +77,7 @@ func (q *Queue) Now(kind Type, id fmt.Stringer) {
 		q.urgent[kind] = map[string]bool{}
 	}
 	q.urgent[kind][id.String()] = true
+	q.calls++
 	q.mu.Unlock()
 	select {
 	case q.signal <- struct{}{}:
@@ -145,20 +147,25 @@ func (q *Queue) Run(ctx context.Context) {
 		case <-q.signal:
 		}
 		q.mu.Lock()
-		urgent := q.urgent
-		q.urgent = map[Type]map[string]bool{}
+		urgent, calls := q.urgent, q.calls
+		q.urgent, q.calls = map[Type]map[string]bool{}, 0
 		q.mu.Unlock()
 		for kind, ids := range urgent {
 			for chunk := range slices.Chunk(slices.Collect(maps.Keys(ids)), idsPerTask) {
 				q.enqueue(ctx, client, newTask(kind, chunk...))
 			}
 		}
-		time.Sleep(gather)
+		time.Sleep(min(max(leastGather, time.Duration(calls)*gatherPerCall), mostGather))
 	}
 }
 
-// gather is the least time between two urgent tasks, so that a burst makes a hundred a second and not thousands.
-const gather = 10 * time.Millisecond
+// The pause after an urgent task grows with the calls that it stood for, so that a burst makes ten a second and not
+// thousands. It stays at its least below 2,000 calls a second.
+const (
+	leastGather   = 10 * time.Millisecond
+	mostGather    = 100 * time.Millisecond
+	gatherPerCall = 500 * time.Microsecond
+)
 
 func (q *Queue) enqueue(ctx context.Context, client *asynq.Client, task *asynq.Task, options ...asynq.Option) {
 	_, err := client.EnqueueContext(ctx, task, options...)
