@@ -22,7 +22,7 @@ var (
 	smallSize  = flag.Int("small", 1000, "payments of the small shop, and of each of the many")
 	largeSize  = flag.Int("large", 1_000_000, "payments of the large shop")
 	crowdSize  = flag.Int("tenants", 1000, "how many the many shops are")
-	samples    = flag.Int("samples", 40, "requests behind each p95")
+	samples    = flag.Int("samples", 200, "requests behind each p95")
 	burstSize  = flag.Int("burst", 4000, "callbacks in a burst")
 	importSize = flag.Int("lines", 100_000, "lines of the statement")
 	idleTime   = flag.Duration("idle", 30*time.Second, "how long idle CPU is watched")
@@ -34,37 +34,46 @@ func BenchmarkPokea(b *testing.B) {
 	results := &table{}
 	defer results.print(os.Stdout)
 
-	empty := newSite(b, results)
-	empty.phase("the empty database", empty.whenEmpty)
-	empty.Stop()
+	little := newSite(b, results)
+	var model, large, sister *shop
+	phase("making the small shop", func() { model = little.makeModel() })
+	little.Stop()
+	big := little.fork()
+	phase("making the large shop and the many", func() { large, sister = big.multiply(model) })
 
-	s := newSite(b, results)
-	var model *shop
-	s.phase("making the small shop", func() { model = s.makeModel() })
-	s.Stop()
-	largeURL := s.copyDatabase()
-	s.phase("the small shop", func() {
-		s.startUp(small)
-		s.measure(small, model)
-		s.idle(small)
-		s.dailyRun(small)
+	phase("starting", func() {
+		little.startUp(small)
+		for i := range portfolio - 1 {
+			furnish(model.Sister(fmt.Sprint("Sister ", i), "SN"))
+		}
+		little.idle(small)
+		big.startUp(oneTenant)
 	})
+	subjects := []subject{{little, small, model}, {big, oneTenant, large}, {big, manyTenants, sister}}
+	phase("pages and lists", func() { results.reads(subjects) })
+	phase("callbacks, registrations and exports", func() {
+		for _, s := range subjects {
+			s.export(s.column, s.shop)
+		}
+		results.requests(subjects)
+		for _, s := range subjects {
+			s.bursts(s.column, s.shop.Shop)
+		}
+	})
+	phase("the small shop's daily run", func() { little.dailyRun(small) })
+	little.Stop()
 
-	s.Stop()
-	s.Options.DatabaseURL = largeURL
-	s.ahead.Store(0)
-	var large, sister *shop
-	s.phase("making the large shop and the many", func() { large, sister = s.multiply(model) })
-	s.phase("the large shop", func() {
-		s.startUp(oneTenant)
-		s.measure(oneTenant, large)
-	})
-	s.phase("one of the many", func() {
-		s.measure(manyTenants, sister)
-		s.idle(manyTenants)
-	})
-	s.phase("an import and a purge", func() { s.underStrain(large) })
-	s.phase("the daily run", func() { s.dailyRun(manyTenants) })
+	phase("idling", func() { big.idle(manyTenants) })
+	phase("an import and a purge", func() { big.underStrain(large, newSite(b, results)) })
+	phase("the daily run", func() { big.dailyRun(manyTenants) })
+}
+
+// A subject is one of the shops that are compared. They take turns at each request, so that whatever slows the
+// machine for a while slows them alike.
+type subject struct {
+	*site
+	column column
+	shop   *shop
 }
 
 // A site is a gateway with production's pool and sweeps, on a clock that runs and can also be moved.
@@ -75,12 +84,15 @@ type site struct {
 	ahead   atomic.Int64 // of the real time
 }
 
-func newSite(b *testing.B, results *table) *site {
+func newSite(b *testing.B, results *table, more ...apptest.Option) *site {
 	s := &site{b: b, results: results}
 	s.Gateway = apptest.New(b, apptest.Scheduled, func(o *server.Options) {
 		o.Now = func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
 		o.Sweep, o.Log = worker.DefaultSweep, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 		o.DatabaseURL = strings.Replace(o.DatabaseURL, "pool_max_conns=8", "pool_max_conns=16", 1)
+		for _, option := range more {
+			option(o)
+		}
 	})
 	s.Options.Addr = strings.TrimPrefix(s.URL, "http://") // Browsers keep their address across restarts.
 	apptest.Equal(b, "fsync and synchronous_commit are on",
@@ -88,14 +100,9 @@ func newSite(b *testing.B, results *table) *site {
 	return s
 }
 
-func (s *site) phase(name string, work func()) {
+func phase(name string, work func()) {
 	took := timed(work)
 	fmt.Printf("%5.0f s  %s\n", took.Seconds(), name)
-}
-
-func (s *site) measure(c column, of *shop) {
-	s.reads(c, of)
-	s.writes(c, of.Shop)
 }
 
 func (s *site) exec(sql string, args ...any) {

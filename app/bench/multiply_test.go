@@ -25,14 +25,14 @@ var (
 	copiesSQL string
 )
 
-// copyDatabase returns the URL of a copy of a stopped site's database.
-func (s *site) copyDatabase() string {
+// fork starts another site on a copy of a stopped site's database.
+func (s *site) fork() *site {
 	address, err := url.Parse(s.Options.DatabaseURL)
 	apptest.Must(s.b, err)
 	admin, name := services.Open(s.b, os.Getenv(services.DatabaseVariable)).Gorm, path.Base(address.Path)
 	apptest.Must(s.b, admin.Exec(fmt.Sprintf(`CREATE DATABASE %s_large TEMPLATE %[1]s`, name)).Error)
 	address.Path += "_large" // It goes with the server.
-	return address.String()
+	return newSite(s.b, s.results, func(o *server.Options) { o.DatabaseURL, o.SecretKey = address.String(), s.Options.SecretKey })
 }
 
 // A share is one of the model's connections in one copy of its history.
@@ -56,18 +56,20 @@ var shareColumns = database.Columns[share]{
 // multiply adds the large shop and the many, and returns the first and one of the others. The model's organisation
 // gets enough of them to make a portfolio. It leaves the site stopped.
 func (s *site) multiply(model *shop) (large, sister *shop) {
-	s.Start(server.Web)
-	large = furnish(model.Sister("Large", "SN"), rareProvider)
-	crowd := []*shop{furnish(model.Sister("Sister", "SN"), rareProvider)}
+	s.Restart(server.Web)
+	parent := *model.Shop
+	parent.Gateway = s.Gateway
+	large = furnish(parent.Sister("Large", "SN"), rareProvider)
+	crowd := []*shop{furnish(parent.Sister("Sister", "SN"), rareProvider)}
 	crowd = append(crowd, make([]*shop, max(*crowdSize-1, 0))...)
 	inParallel(4, len(crowd)-1, func(i int) {
 		if i < portfolio-3 {
-			crowd[i+1] = furnish(model.Sister(fmt.Sprint("Sister ", i), "SN"))
+			crowd[i+1] = furnish(parent.Sister(fmt.Sprint("Sister ", i), "SN"))
 		} else {
 			crowd[i+1] = furnish(s.Shop("SN"))
 		}
 	})
-	large.owner, crowd[0].owner = model.owner, model.owner
+	large.owner, crowd[0].owner = large.Visitor(), crowd[0].Visitor()
 
 	rare := len(usualProviders)
 	shares := []share{{model: model.accounts[rare], to: large.accounts[rare], of: large}}

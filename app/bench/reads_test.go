@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,31 +44,24 @@ var calls = []string{
 	"/v1/reports/summary?from={first day}&to={today}", "/v1/reports/tie-out", "/v1/connections/{usual}/callbacks?state=ignored",
 }
 
-func (s *site) reads(c column, of *shop) {
-	of.owner.Switch(of.Shop)
-	values := s.valuesOf(of)
-	get := func(path string, fetch func(string) apptest.Response) {
-		if fetch(values[0].Replace(path)).Status == http.StatusNotFound {
-			s.b.Error("there is no ", path)
-			return
-		}
-		s.results.sample(path, quick, c, func(i int) time.Duration {
-			address := values[i%len(values)].Replace(path)
-			return timed(func() { fetch(address).Want(http.StatusOK) })
+func (t *table) reads(subjects []subject) {
+	values := map[column][]*strings.Replacer{}
+	for _, s := range subjects {
+		values[s.column] = s.valuesOf(s.shop)
+	}
+	var paths []string
+	for _, path := range lists {
+		paths = append(paths, path, "/v1"+path)
+	}
+	for _, path := range slices.Concat(paths, pages, calls) {
+		t.sample(path, quick, subjects, func(s subject, i int) time.Duration {
+			address := values[s.column][i%len(values[s.column])].Replace(path)
+			if strings.HasPrefix(path, "/v1/") {
+				return timed(func() { s.shop.Get(address).Want(http.StatusOK) })
+			}
+			return timed(func() { s.shop.owner.Get(address).Response.Want(http.StatusOK) })
 		})
 	}
-	page := func(path string) apptest.Response { return of.owner.Get(path).Response }
-	for _, path := range lists {
-		get(path, page)
-		get("/v1"+path, of.Get)
-	}
-	for _, path := range pages {
-		get(path, page)
-	}
-	for _, path := range calls {
-		get(path, of.Get)
-	}
-	s.export(c, of)
 }
 
 // valuesOf returns several ways to fill in a path. Each searches for another payment, from all over the history.
@@ -112,6 +106,7 @@ func (s *site) export(c column, of *shop) {
 	runtime.GC()
 	before := heap()
 	rows, peak := -1, before
+	var weighing time.Duration
 	took := timed(func() {
 		patient := *of.owner.Client
 		patient.Timeout = 0
@@ -120,11 +115,12 @@ func (s *site) export(c column, of *shop) {
 		defer response.Body.Close()
 		for lines := bufio.NewScanner(response.Body); lines.Scan(); rows++ {
 			if rows%50_000 == 500 {
-				runtime.GC()
+				weighing += timed(runtime.GC)
 				peak = max(peak, heap())
 			}
 		}
 	})
+	took -= weighing
 	apptest.Equal(s.b, "rows exported", rows, s.Count(`SELECT count(*) FROM payments WHERE tenant_id = $1 AND merged_into IS NULL`, of.Tenant.ID))
 	apptest.Equal(s.b, "payments in the figures", rows,
 		s.Count(`SELECT sum(payments) FROM daily_figures JOIN connections ON id = connection_id WHERE tenant_id = $1`, of.Tenant.ID))

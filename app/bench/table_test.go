@@ -54,18 +54,23 @@ func (t *table) put(name string, a aim, c column, figure float64) {
 	t.rows[i].figures[c] = figure
 }
 
-// sample puts the p95 of a request, which returns how long it took. Its first call warms up, and is left out.
-func (t *table) sample(name string, a aim, c column, request func(i int) time.Duration) {
-	took := make([]time.Duration, *samples+1)
-	for i := range took {
-		took[i] = request(i)
+// sample puts each subject's p95 of a request, which returns how long it took. Its first call warms up, and is left out.
+func (t *table) sample(name string, a aim, subjects []subject, request func(s subject, i int) time.Duration) {
+	took := make([][]time.Duration, len(subjects))
+	for i := range *samples + 1 {
+		for turn := range subjects {
+			n := (i + turn) % len(subjects) // None always follows the same other, and pays for its garbage.
+			took[n] = append(took[n], request(subjects[n], i))
+		}
 	}
-	t.putP95(name, a, c, took)
+	for n, s := range subjects {
+		t.putP95(name, a, s.column, took[n][1:])
+	}
 }
 
 func (t *table) putP95(name string, a aim, c column, took []time.Duration) {
-	slices.Sort(took[1:])
-	t.put(name, a, c, took[int(math.Ceil(0.95*float64(*samples)))].Seconds()*1000)
+	slices.Sort(took)
+	t.put(name, a, c, took[int(math.Ceil(0.95*float64(len(took))))-1].Seconds()*1000)
 }
 
 // verdict gives the ratio of the worse large figure to the small one, and the aims that the row misses.

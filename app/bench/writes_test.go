@@ -25,12 +25,13 @@ const clients = 32
 // A listener is a merchant that says when a sale's success has reached it.
 type listener struct {
 	*apptest.Merchant
+	shop    *apptest.Shop
 	waiting sync.Map // of payments to channels
 	delay   atomic.Int64
 }
 
 func listen(shop *apptest.Shop) *listener {
-	l := &listener{Merchant: shop.Merchant(apptest.Object{"event_types": []payment.EventType{payment.PaymentSucceeded}})}
+	l := &listener{shop: shop, Merchant: shop.Merchant(apptest.Object{"event_types": []payment.EventType{payment.PaymentSucceeded}})}
 	l.AnswerWith(func(_ http.ResponseWriter, e payment.Event) int {
 		if heard, found := l.waiting.LoadAndDelete(e.Data.ID); found {
 			close(heard.(chan struct{}))
@@ -41,30 +42,40 @@ func listen(shop *apptest.Shop) *listener {
 	return l
 }
 
-func (s *site) writes(c column, shop *apptest.Shop) {
-	merchant := listen(shop)
-	s.toMerchant(c, shop, merchant)
-	wave, paystack := shop.Connect("wave"), shop.Connect("paystack")
-	s.results.sample("POST /v1/payments", quick, c, func(int) time.Duration {
-		sale := wave.Sale(provider.Sale{At: s.Now()})
-		defer wave.Notify(sale)
-		return timed(func() { wave.Register(sale) })
+func (l *listener) leave() {
+	l.shop.Call(http.MethodDelete, "/v1/endpoints/"+l.Endpoint.String(), nil).Want(http.StatusNoContent)
+}
+
+// requests times what is sent one at a time.
+func (t *table) requests(subjects []subject) {
+	wave, paystack := map[column]*apptest.Account{}, map[column]*apptest.Account{}
+	for _, s := range subjects {
+		s.toMerchant(s.column, s.shop.Shop)
+		wave[s.column], paystack[s.column] = s.shop.Connect("wave"), s.shop.Connect("paystack")
+	}
+	t.sample("POST /v1/payments", quick, subjects, func(s subject, _ int) time.Duration {
+		sale := wave[s.column].Sale(provider.Sale{At: s.Now()})
+		defer wave[s.column].Notify(sale)
+		return timed(func() { wave[s.column].Register(sale) })
 	})
 	for _, size := range []int{1 << 10, 16 << 10, 200 << 10} {
-		s.results.sample(fmt.Sprintf("callback of %d KiB: acknowledged", size>>10), quick, c, func(int) time.Duration {
-			callback := padded(paystack, size)
-			return timed(func() { paystack.Receive(callback).Want(http.StatusOK) })
+		t.sample(fmt.Sprintf("callback of %d KiB: acknowledged", size>>10), quick, subjects, func(s subject, _ int) time.Duration {
+			callback := padded(paystack[s.column], size)
+			return timed(func() { paystack[s.column].Receive(callback).Want(http.StatusOK) })
 		})
 	}
-	s.settle()
+}
 
+func (s *site) bursts(c column, shop *apptest.Shop) {
+	s.settle()
+	merchant, wave := listen(shop), shop.Connect("wave")
 	merchant.delay.Store(int64(200 * time.Millisecond))
 	const backlog = 200
 	s.results.put(fmt.Sprint(backlog, " events to a merchant that takes 200 ms"), aim{unit: "s", ratio: 2}, c, timed(func() {
 		s.burst(backlog, wave)
 		s.settle()
 	}).Seconds())
-	shop.Call(http.MethodDelete, "/v1/endpoints/"+merchant.Endpoint.String(), nil).Want(http.StatusNoContent)
+	merchant.leave()
 
 	s.results.put("burst of callbacks", pace, c, s.burst(*burstSize, wave))
 	s.settle()
@@ -80,7 +91,10 @@ func (s *site) writes(c column, shop *apptest.Shop) {
 
 // toMerchant times each provider's callback until the merchant has the event. For a hint that includes the look-up.
 // Providers take turns, so that none is kept waiting by its rate limit.
-func (s *site) toMerchant(c column, shop *apptest.Shop, merchant *listener) {
+func (s *site) toMerchant(c column, shop *apptest.Shop) {
+	const rounds = 40
+	merchant := listen(shop)
+	defer merchant.leave()
 	var accounts []*apptest.Account
 	for _, p := range all.Providers() {
 		if _, receives := p.(provider.Receiver); receives {
@@ -88,7 +102,7 @@ func (s *site) toMerchant(c column, shop *apptest.Shop, merchant *listener) {
 		}
 	}
 	took := make([][]time.Duration, len(accounts))
-	for range *samples + 1 {
+	for range rounds + 1 {
 		for i, a := range accounts {
 			heard, sale := make(chan struct{}), a.Sale(provider.Sale{At: s.Now()})
 			// It is registered long enough ago for the provider to allow a look-up.
@@ -106,7 +120,7 @@ func (s *site) toMerchant(c column, shop *apptest.Shop, merchant *listener) {
 		}
 	}
 	for i, a := range accounts {
-		s.results.putP95("callback to merchant: "+string(a.Spec().ID), steady, c, took[i])
+		s.results.putP95("callback to merchant: "+string(a.Spec().ID), steady, c, took[i][1:])
 	}
 }
 
