@@ -24,4 +24,7 @@ CREATE TABLE gaps (
 );
 CREATE INDEX gaps_by_state ON gaps (tenant_id, live, state, id);
 CREATE INDEX gaps_open ON gaps (connection_id, kind, occurred_at) INCLUDE (currency, amount) WHERE state = 'open';
+CREATE INDEX gaps_by_payment ON gaps (payment_id) WHERE state = 'open' AND payment_id IS NOT NULL;
+-- An outage opens an undelivered gap for every payment. They are kept apart, so that they slow no search for the others.
 CREATE INDEX gaps_undelivered ON gaps (payment_id) WHERE state = 'open' AND kind = 'undelivered';
+CREATE INDEX gaps_about_money ON gaps (tenant_id, live, id) INCLUDE (opened_at) WHERE state = 'open' AND kind <> 'undelivered';

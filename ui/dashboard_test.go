@@ -60,6 +60,22 @@ func TestEachFigureOfTheDashboardOpensItsRows(t *testing.T) {
 	page.Follow("Dead letters").Want(http.StatusOK, "502")
 }
 
+func TestABacklogIsCountedUpToItsCeilingAndKeepsItsOldest(t *testing.T) {
+	t.Parallel()
+	g := apptest.New(t)
+	shop := eventfulShop(g, "KE")
+	other := shop.Merchant()
+	_, err := g.DB.Pool.Exec(t.Context(), `INSERT INTO deliveries (tenant_id, live, endpoint_id, event_id, event_type, supersedable, state, created_at)
+		SELECT tenant_id, live, $1, event_id, event_type, false, 'dead', created_at - n * interval '1 s'
+		FROM deliveries, generate_series(1, $2::int) n WHERE state = 'dead'`, other.Endpoint, delivery.MaxBacklog+5)
+	apptest.Must(t, err)
+	shop.Visitor().Get("/dashboard").Want(http.StatusOK, "0 Pending", "10,000+ Dead letters")
+	health, err := g.Operator.Health(t.Context())
+	apptest.Must(t, err)
+	apptest.Equal(t, "the operator's count", health.Total().Dead, delivery.MaxBacklog)
+	apptest.Equal(t, "the oldest", g.Now().Sub(health.Total().Oldest), (delivery.MaxBacklog+5)*time.Second)
+}
+
 func TestTheDashboardShowsThePeriodAskedFor(t *testing.T) {
 	t.Parallel()
 	g := apptest.New(t)

@@ -14,10 +14,7 @@ import (
 
 var (
 	gapStates = []gap.State{gap.Open, gap.Accepted, gap.Dismissed, gap.Closed}
-	gapKinds  = []payment.GapKind{
-		payment.GapMissingHere, payment.GapMissingAtProvider, payment.GapAmountDiffers, payment.GapStatusDiffers,
-		payment.GapPossibleDuplicate, payment.GapPaidTwice, payment.GapUndelivered,
-	}
+	gapKinds  = append(payment.MoneyGapKinds(), payment.GapUndelivered)
 )
 
 // moneyGaps stands, in the filter, for every kind that the figures count.

@@ -24,7 +24,7 @@ const DefaultSweep = time.Second
 
 // taskCheck is how often Asynq looks in an empty queue. Half of it is added to the median delivery's time, and
 // each look costs idle CPU.
-const taskCheck = 15 * time.Millisecond
+const taskCheck = 20 * time.Millisecond
 
 // asynqPatience covers Asynq's longest sleep on an empty queue, which is a second and a half.
 const asynqPatience = 2 * time.Second

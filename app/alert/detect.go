@@ -73,8 +73,8 @@ var detectors = map[Kind]string{
 	// An undelivered gap is a dead letter by another name.
 	NewGaps: `SELECT t.id, mode.live, NULL::uuid, NULL::uuid, '', '', '', g.count, g.newest, true
 		FROM ` + scopes + `, LATERAL (SELECT count(*), max(opened_at) AS newest FROM (
-			SELECT opened_at FROM gaps WHERE tenant_id = t.id AND live = mode.live AND kind <> 'undelivered'
-			AND ` + latest("'open'") + ` LIMIT 1000) g
+			SELECT opened_at FROM gaps WHERE tenant_id = t.id AND live BETWEEN mode.live AND mode.live
+			AND state = 'open' AND kind <> 'undelivered' ORDER BY live DESC, id DESC LIMIT 1000) g
 		) g WHERE g.count > 0`,
 
 	QuotaNear: `SELECT ` + ofStorage + `, bytes >= quota * 0.7 FROM storage WHERE bytes >= quota * 0.65`,

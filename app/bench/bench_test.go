@@ -6,7 +6,9 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,12 +27,14 @@ var (
 	samples    = flag.Int("samples", 200, "requests behind each p95")
 	burstSize  = flag.Int("burst", 4000, "callbacks in a burst")
 	importSize = flag.Int("lines", 100_000, "lines of the statement")
+	deadSize   = flag.Int("dead", 100_000, "dead letters of the outage")
 	idleTime   = flag.Duration("idle", 30*time.Second, "how long idle CPU is watched")
 )
 
 // BenchmarkPokea prints one table. It runs once, whatever b.N is.
 func BenchmarkPokea(b *testing.B) {
 	server.TuneRuntime()
+	debug.SetMemoryLimit(math.MaxInt64) // The fakes share this heap, and keep all that they are sent.
 	results := &table{}
 	defer results.print(os.Stdout)
 
@@ -50,15 +54,13 @@ func BenchmarkPokea(b *testing.B) {
 		big.startUp(oneTenant)
 	})
 	subjects := []subject{{little, small, model}, {big, oneTenant, large}, {big, manyTenants, sister}}
-	phase("pages and lists", func() { results.reads(subjects) })
+	phase("pages and lists", func() { results.reads("", allPaths(), subjects) })
 	phase("callbacks, registrations and exports", func() {
 		for _, s := range subjects {
 			s.export(s.column, s.shop)
 		}
 		results.requests(subjects)
-		for _, s := range subjects {
-			s.bursts(s.column, s.shop.Shop)
-		}
+		results.bursts(subjects)
 	})
 	phase("the small shop's daily run", func() { little.dailyRun(small) })
 	little.Stop()
@@ -66,6 +68,7 @@ func BenchmarkPokea(b *testing.B) {
 	phase("idling", func() { big.idle(manyTenants) })
 	phase("an import and a purge", func() { big.underStrain(large, newSite(b, results)) })
 	phase("the daily run", func() { big.dailyRun(manyTenants) })
+	phase("an outage", subjects[oneTenant].outage)
 }
 
 // A subject is one of the shops that are compared. They take turns at each request, so that whatever slows the

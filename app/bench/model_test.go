@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/apptest"
@@ -37,6 +38,7 @@ type shop struct {
 	accounts []*apptest.Account // of the usual providers and then, if it is measured, of the rare one
 	merchant *apptest.Merchant
 	owner    *apptest.Visitor
+	values   []*strings.Replacer // fill in a path
 }
 
 func furnish(bare *apptest.Shop, more ...string) *shop {

@@ -42,20 +42,26 @@ var pages = []string{
 var calls = []string{
 	"/v1/events", "/v1/events?after={end of feed}", "/v1/events?type=payment.reversed", "/v1/deliveries", "/v1/reconciliations",
 	"/v1/reports/summary?from={first day}&to={today}", "/v1/reports/tie-out", "/v1/connections/{usual}/callbacks?state=ignored",
+	// The small shop has less than a page of each of these, so only with a limit are the answers alike.
+	"/v1/gaps?limit=2", "/v1/deliveries?state=dead&limit=2", "/v1/payments?figure=lost&limit=2",
 }
 
-func (t *table) reads(subjects []subject) {
-	values := map[column][]*strings.Replacer{}
-	for _, s := range subjects {
-		values[s.column] = s.valuesOf(s.shop)
-	}
-	var paths []string
+func allPaths() (paths []string) {
 	for _, path := range lists {
 		paths = append(paths, path, "/v1"+path)
 	}
-	for _, path := range slices.Concat(paths, pages, calls) {
-		t.sample(path, quick, subjects, func(s subject, i int) time.Duration {
-			address := values[s.column][i%len(values[s.column])].Replace(path)
+	return slices.Concat(paths, pages, calls)
+}
+
+func (t *table) reads(prefix string, paths []string, subjects []subject) {
+	for _, s := range subjects {
+		if s.shop.values == nil {
+			s.shop.values = s.valuesOf(s.shop)
+		}
+	}
+	for _, path := range paths {
+		t.sample(prefix+path, quick, subjects, func(s subject, i int) time.Duration {
+			address := s.shop.values[i%len(s.shop.values)].Replace(path)
 			if strings.HasPrefix(path, "/v1/") {
 				return timed(func() { s.shop.Get(address).Want(http.StatusOK) })
 			}

@@ -66,26 +66,44 @@ func (t *table) requests(subjects []subject) {
 	}
 }
 
-func (s *site) bursts(c column, shop *apptest.Shop) {
-	s.settle()
-	merchant, wave := listen(shop), shop.Connect("wave")
-	merchant.delay.Store(int64(200 * time.Millisecond))
-	const backlog = 200
-	s.results.put(fmt.Sprint(backlog, " events to a merchant that takes 200 ms"), aim{unit: "s", ratio: 2}, c, timed(func() {
-		s.burst(backlog, wave)
-		s.settle()
-	}).Seconds())
-	merchant.leave()
+// bursts times what is sent all at once.
+func (t *table) bursts(subjects []subject) {
+	const rounds = 3
+	wave, fresh, repeated := map[column]*apptest.Account{}, map[column][]float64{}, map[column][]float64{}
+	for _, s := range subjects {
+		wave[s.column] = s.shop.Connect("wave")
+		s.slowMerchant(wave[s.column])
+	}
+	for range rounds {
+		for _, s := range subjects {
+			a := wave[s.column]
+			fresh[s.column] = append(fresh[s.column], s.burst(*burstSize, a))
+			s.settle()
+			callback, _ := a.Provider.Fake().Callback(a.Account, a.Sale(provider.Sale{At: s.Now()}))
+			repeated[s.column] = append(repeated[s.column], each(*burstSize, func(int) { a.Receive(callback).Want(http.StatusOK) }))
+			s.settle()
+		}
+	}
+	for _, s := range subjects {
+		a := wave[s.column]
+		t.put("burst of callbacks", pace, s.column, mean(fresh[s.column]))
+		t.put("storm of duplicates of one payment", pace, s.column, mean(repeated[s.column]))
+		t.put("a run that lists the bursts", aim{unit: "s", ratio: 2}, s.column, timed(func() {
+			a.Shop.Post(a.Path()+"/reconcile", apptest.Object{}).Want(http.StatusCreated)
+			s.await(`SELECT count(*) FROM runs WHERE connection_id = $1 AND state IN ('queued', 'running')`, a.ID)
+		}).Seconds())
+	}
+}
 
-	s.results.put("burst of callbacks", pace, c, s.burst(*burstSize, wave))
+func (s subject) slowMerchant(a *apptest.Account) {
+	const backlog = 200
 	s.settle()
-	sale := wave.Sale(provider.Sale{At: s.Now()})
-	repeated, _ := wave.Provider.Fake().Callback(wave.Account, sale)
-	s.results.put("storm of duplicates of one payment", pace, c, each(*burstSize, func(int) { wave.Receive(repeated).Want(http.StatusOK) }))
-	s.settle()
-	s.results.put("a run that lists the burst", aim{unit: "s", ratio: 2}, c, timed(func() {
-		wave.Shop.Post(wave.Path()+"/reconcile", apptest.Object{}).Want(http.StatusCreated)
-		s.await(`SELECT count(*) FROM runs WHERE connection_id = $1 AND state IN ('queued', 'running')`, wave.ID)
+	merchant := listen(a.Shop)
+	defer merchant.leave()
+	merchant.delay.Store(int64(200 * time.Millisecond))
+	s.results.put(fmt.Sprint(backlog, " events to a merchant that takes 200 ms"), aim{unit: "s", ratio: 2}, s.column, timed(func() {
+		s.burst(backlog, a)
+		s.settle()
 	}).Seconds())
 }
 

@@ -12,11 +12,8 @@ import (
 )
 
 // DeadByTenant counts the dead letters of many tenants in one mode, up to a ceiling for each.
-// With state = 'dead' the planner would walk the primary key through every tenant's deliveries.
 func (s *Store) DeadByTenant(ctx context.Context, shops []payment.TenantID, live bool, ceiling int) (map[payment.TenantID]int, error) {
-	return database.Counts[payment.TenantID](ctx, s.db, `SELECT t, (SELECT count(*) FROM (
-		SELECT FROM deliveries WHERE tenant_id = t AND live = $2 AND state BETWEEN 'dead' AND 'dead' ORDER BY state, endpoint_id LIMIT $3) some_of_them)
-		FROM unnest($1::uuid[]) t`, shops, live, ceiling)
+	return database.Counts[payment.TenantID](ctx, s.db, `SELECT t, `+countSQL(Dead)+` FROM unnest($1::uuid[]) t`, shops, live, ceiling)
 }
 
 // FailingByTenant counts the endpoints whose last three attempts failed, as an alert does, or that answered 410.

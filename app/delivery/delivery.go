@@ -146,18 +146,24 @@ func (s *Store) WithAttempts(ctx context.Context, deliveries []Delivery) error {
 	return err
 }
 
+// MaxBacklog is where the count of a scope's deliveries in one state stops.
+const MaxBacklog = 10_000
+
 // A Backlog counts the deliveries that have not arrived.
-type Backlog struct {
-	Pending int `json:"pending"`
-	Dead    int `json:"dead"`
+type Backlog struct{ Pending, Dead int }
+
+// Backlog counts a scope's pending and dead deliveries, each up to [MaxBacklog].
+func (s *Store) Backlog(ctx context.Context, scope payment.Scope) (backlog Backlog, err error) {
+	err = s.db.Pool.QueryRow(ctx, `SELECT `+countSQL(Pending)+`, `+countSQL(Dead)+` FROM (SELECT $1::uuid AS t) scope`,
+		scope.Tenant, scope.Live, MaxBacklog).Scan(&backlog.Pending, &backlog.Dead)
+	return backlog, err
 }
 
-// Backlog counts a scope's pending and dead deliveries.
-func (s *Store) Backlog(ctx context.Context, scope payment.Scope) (Backlog, error) {
-	var backlog Backlog
-	err := s.db.In(ctx).Raw(`SELECT count(*) FILTER (WHERE state = 'pending') AS pending, count(*) FILTER (WHERE state = 'dead') AS dead
-		FROM deliveries WHERE tenant_id = ? AND live = ? AND state IN ('pending', 'dead')`, scope.Tenant, scope.Live).Scan(&backlog).Error
-	return backlog, err
+// countSQL counts the deliveries in one state of the tenant t, in the mode $2, up to $3. With the state as an equality
+// the planner would walk the primary key through every tenant's deliveries.
+func countSQL(state State) string {
+	return fmt.Sprintf(`(SELECT count(*) FROM (SELECT FROM deliveries WHERE tenant_id = t AND live = $2
+		AND state BETWEEN '%s' AND '%[1]s' ORDER BY state, endpoint_id LIMIT $3) some_of_them)`, state)
 }
 
 // Obituary says why a delivery of any tenant is dead, or reports false if it is not.

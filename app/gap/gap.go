@@ -128,7 +128,7 @@ func (s *Store) List(ctx context.Context, scope payment.Scope, f Filter, paging 
 		return database.Page[Gap]{}, err
 	}
 	var rows []Gap
-	err = database.Where(s.DB.In(ctx).Where("tenant_id = ? AND live = ? AND state = ?", scope.Tenant, scope.Live, cmp.Or(f.State, Open)),
+	err = database.Where(database.Afresh(s.DB.In(ctx)).Where("tenant_id = ? AND live = ? AND state = ?", scope.Tenant, scope.Live, cmp.Or(f.State, Open)),
 		database.If("id < ?", after), database.If("kind = ?", f.Kind), database.If("connection_id = ?", f.Connection),
 		database.If("connection_id IN (SELECT id FROM connections WHERE tenant_id = gaps.tenant_id AND provider = ?)", f.Provider),
 		database.If("kind <> ?", f.NotKind), database.If("source = ?", f.Source), database.If("occurred_at >= ?", f.From), database.If("occurred_at < ?", f.To),

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/delivery"
 	"github.com/pokea-gateway/pokea/app/payment"
 )
 
@@ -18,10 +19,7 @@ type Health struct {
 	Providers []ProviderHealth
 }
 
-// MaxBacklog is where the count of one tenant's deliveries in one state stops.
-const MaxBacklog = 10_000
-
-// A Backlog is one tenant's undelivered events.
+// A Backlog is one tenant's undelivered events, each state counted up to [delivery.MaxBacklog].
 type Backlog struct {
 	Tenant        payment.TenantID
 	Name          string
@@ -38,12 +36,13 @@ type ProviderHealth struct {
 	Errors, Refusals int
 }
 
-// The state is a range and part of the order, or the planner may walk the primary key through every tenant's rows.
-const backlogSQL = `SELECT t.id, t.name, EXISTS (SELECT FROM suspensions WHERE tenant_id = t.id), b.* FROM tenants t, LATERAL (
-	SELECT count(*) FILTER (WHERE wanted = 'pending'), count(*) FILTER (WHERE wanted = 'dead'), min(created_at) AS oldest
-	FROM unnest('{pending,dead}'::text[]) wanted, LATERAL (
-		SELECT created_at FROM deliveries WHERE tenant_id = t.id AND live AND state BETWEEN wanted AND wanted ORDER BY state, id LIMIT $1) d
-	HAVING count(*) > 0) b ORDER BY b.oldest, t.id`
+const backlogSQL = `SELECT t.id, t.name, EXISTS (SELECT FROM suspensions WHERE tenant_id = t.id), b.pending, b.dead, b.oldest FROM (
+	SELECT e.tenant_id, least(count(*) FILTER (WHERE wanted = 'pending'), $1) AS pending,
+		least(count(*) FILTER (WHERE wanted = 'dead'), $1) AS dead, min(d.created_at) AS oldest
+	FROM endpoints e, unnest('{pending,dead}'::text[]) wanted, LATERAL (
+		SELECT created_at FROM deliveries WHERE (tenant_id, live, state, endpoint_id) = (e.tenant_id, true, wanted, e.id)
+		ORDER BY created_at LIMIT $1) d
+	WHERE e.live GROUP BY 1) b JOIN tenants t ON t.id = b.tenant_id ORDER BY b.oldest, t.id`
 
 // Look-ups are stored by payment, and payments' ids follow time, so the end of that index is a recent sample.
 const providersSQL = `SELECT p.provider, sum(count),
@@ -56,7 +55,7 @@ const providersSQL = `SELECT p.provider, sum(count),
 // Health reads the queues and the providers' answers.
 func (s *Service) Health(ctx context.Context) (health Health, err error) {
 	err = s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
-		database.Collect(sql, &health.Backlogs, pgx.RowToStructByPos[Backlog], backlogSQL, MaxBacklog)
+		database.Collect(sql, &health.Backlogs, pgx.RowToStructByPos[Backlog], backlogSQL, delivery.MaxBacklog)
 		database.Collect(sql, &health.Providers, pgx.RowToStructByPos[ProviderHealth], providersSQL, s.Now().Add(-24*time.Hour))
 		return nil
 	})

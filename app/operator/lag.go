@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/pokea-gateway/pokea/app/database"
+	"github.com/pokea-gateway/pokea/app/delivery"
 )
 
 // Lag is the live work that is due and that no worker has done. Unlike a [Backlog], it is seldom a merchant's doing.
 type Lag struct {
 	// Delivery is the longest that a first attempt to a working endpoint has been due.
 	Delivery time.Duration
-	// LookUps counts those that have been due for over a minute, up to [MaxBacklog].
+	// LookUps counts those that have been due for over a minute, up to [delivery.MaxBacklog].
 	LookUps int
 }
 
@@ -27,7 +28,7 @@ const lagSQL = `SELECT
 func (s *Service) Lag(ctx context.Context) (lag Lag, err error) {
 	now, due := s.Now(), time.Time{}
 	err = s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
-		database.Scan(sql, []any{&due, &lag.LookUps}, lagSQL, now, MaxBacklog)
+		database.Scan(sql, []any{&due, &lag.LookUps}, lagSQL, now, delivery.MaxBacklog)
 		return nil
 	})
 	if err != nil {

@@ -14,6 +14,11 @@ const (
 	GapUndelivered       GapKind = "undelivered"
 )
 
+// MoneyGapKinds lists every kind but [GapUndelivered]: those that the figures count.
+func MoneyGapKinds() []GapKind {
+	return []GapKind{GapMissingHere, GapMissingAtProvider, GapAmountDiffers, GapStatusDiffers, GapPossibleDuplicate, GapPaidTwice}
+}
+
 // A Gap is a disagreement and the money at stake in it.
 type Gap struct {
 	Kind   GapKind

@@ -39,11 +39,12 @@ const daysSQL = `
 			SELECT day, currency, true AS reconciled, whole, payments, gross, fees, refunds, 0 AS gaps, 0 AS at_stake
 			FROM book_days WHERE connection_id = c.id AND day BETWEEN $3 AND $4
 			UNION ALL
-			SELECT (occurred_at AT TIME ZONE t.time_zone)::date, coalesce(nullif(currency, ''), c.currency), false, false,
+			SELECT (occurred_at AT TIME ZONE t.time_zone)::date, coalesce(nullif(g.currency, ''), c.currency), false, false,
 				0, 0, NULL, 0, count(*), coalesce(sum(abs(amount)), 0)
-			FROM gaps WHERE connection_id = c.id AND state = 'open' AND kind <> 'undelivered'
+			FROM unnest($5::text[]) wanted, LATERAL (
+				SELECT occurred_at, currency, amount FROM gaps WHERE connection_id = c.id AND state = 'open' AND kind = wanted
 				AND occurred_at >= $3::date::timestamp AT TIME ZONE t.time_zone
-				AND occurred_at < ($4::date + 1)::timestamp AT TIME ZONE t.time_zone
+				AND occurred_at < ($4::date + 1)::timestamp AT TIME ZONE t.time_zone OFFSET 0) g
 			GROUP BY 1, 2
 		) parts GROUP BY day, currency
 	) d
@@ -54,7 +55,8 @@ const daysSQL = `
 func (s *Service) Days(ctx context.Context, tenants []payment.TenantID, live bool, first, last time.Time) ([]Day, error) {
 	var days []Day
 	err := s.DB.Pipeline(ctx, func(sql *database.Pipeline) error {
-		database.Collect(sql, &days, pgx.RowToStructByPos[Day], daysSQL, tenants, live, first.Format(time.DateOnly), last.Format(time.DateOnly))
+		database.Collect(sql, &days, pgx.RowToStructByPos[Day], daysSQL,
+			tenants, live, first.Format(time.DateOnly), last.Format(time.DateOnly), payment.MoneyGapKinds())
 		return nil
 	})
 	if err != nil {

@@ -1,5 +1,7 @@
 package report
 
+import "github.com/pokea-gateway/pokea/app/payment"
+
 // A Summary is a report's five figures.
 type Summary struct {
 	Collected  Figure     `json:"collected" doc:"Succeeded payments, of those that have an outcome."`
@@ -31,10 +33,17 @@ type GapFigure struct {
 func (r Report) Summary() Summary {
 	figures, gaps := newFigures(), GapFigure{Amounts: Amounts{}, Books: Amounts{}, Unreconciled: Amounts{}}
 	var took delays
+	sums := map[payment.Currency]*tally{}
 	for _, l := range r {
-		figures.add(l.currency, &l.tally)
+		if sums[l.currency] == nil {
+			sums[l.currency] = &tally{}
+		}
+		sums[l.currency].add(&l.tally)
 		took.add(&l.delays)
 		gaps.add(l)
+	}
+	for currency, sum := range sums {
+		figures.add(currency, sum)
 	}
 	gaps.Rate = gaps.rate()
 	return Summary{

@@ -28,7 +28,7 @@ const candidatesSQL = `SELECT p.occurred_at, p.id, f.ids, p.created_at >= $4 OR 
 		OR (SELECT bool_or(state = 'held' OR received_at >= $4) FROM callbacks WHERE payment_id = member)
 		OR (SELECT created_at >= $4 FROM events WHERE payment_id = member AND type = 'payment.succeeded')
 		OR (SELECT bool_or(created_at >= $4) FROM events WHERE payment_id = member AND type <> 'payment.succeeded')
-		OR member = ANY(ARRAY(SELECT payment_id FROM gaps WHERE tenant_id = $1 AND live = $2 AND state = 'open'))) IS TRUE
+		OR (SELECT true FROM gaps WHERE payment_id = member AND state = 'open' LIMIT 1)) IS TRUE
 	FROM (SELECT * FROM payments WHERE tenant_id = $1 AND live = $2 AND kind = $3 AND connection_id = $8 AND merged_into IS NULL
 		AND occurred_at < $4 AND (occurred_at, id) > ($5, $6) ORDER BY occurred_at, id LIMIT $7) p,
 	LATERAL (WITH RECURSIVE family AS (SELECT p.id UNION SELECT m.id FROM family JOIN payments m ON m.merged_into = family.id)

@@ -22,9 +22,11 @@ type Cell struct {
 	decimal bool
 }
 
+const formulaSigns = "-=+@－＝＋＠"
+
 var (
 	// A file opened in the other language is split at the other separator, so a formula can also start there.
-	formula = regexp.MustCompile(`(^|[,;\t\r\n])([\s\pZ"]*[-=+@－＝＋＠])`)
+	formula = regexp.MustCompile(`(^|[,;\t\r\n])([\s\pZ"]*[` + formulaSigns + `])`)
 	// convertible is text that would be read as a number, a date or a time: 0712, 12E45, 3/4, SEPT-12.
 	convertible = regexp.MustCompile(`(?i)^(\PL|e|[ap]m|(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|aug|ao[uû]|sep|oct|nov|d[eé]c)\pL*)+$`)
 	// From 12 digits Excel shows an exponent, and from 16 it drops digits.
@@ -38,7 +40,7 @@ func Text[S ~string](value S) Cell {
 	if strings.ContainsAny(text, "0123456789") && convertible.MatchString(text) && !shortNumber.MatchString(text) {
 		text = "'" + text
 	}
-	if formula.MatchString(text) {
+	if strings.ContainsAny(text, formulaSigns) && formula.MatchString(text) {
 		text = formula.ReplaceAllString(text, "$1'$2")
 	}
 	return Cell{text: text}
