@@ -97,7 +97,6 @@ func newSite(b *testing.B, results *table, more ...apptest.Option) *site {
 			option(o)
 		}
 	})
-	s.Options.Addr = strings.TrimPrefix(s.URL, "http://") // Browsers keep their address across restarts.
 	apptest.Equal(b, "fsync and synchronous_commit are on",
 		s.Count(`SELECT count(*) FROM pg_settings WHERE name IN ('fsync', 'synchronous_commit') AND setting = 'on'`), 2)
 	return s

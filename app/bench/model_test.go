@@ -57,7 +57,6 @@ func (s *site) historyStart() time.Time {
 func (s *site) makeModel() *shop {
 	s.Restart(server.Web, server.Ingress)
 	model := furnish(s.Shop("SN"), rareProvider)
-	model.owner = model.Visitor()
 	model.merchant.AnswerWith(func(_ http.ResponseWriter, e payment.Event) int {
 		if e.Data.Amount != nil && *e.Data.Amount == refusedPrice {
 			return http.StatusBadGateway

@@ -69,7 +69,6 @@ func (s *site) multiply(model *shop) (large, sister *shop) {
 			crowd[i+1] = furnish(s.Shop("SN"))
 		}
 	})
-	large.owner, crowd[0].owner = large.Visitor(), crowd[0].Visitor()
 
 	rare := len(usualProviders)
 	shares := []share{{model: model.accounts[rare], to: large.accounts[rare], of: large}}

@@ -56,7 +56,7 @@ func allPaths() (paths []string) {
 func (t *table) reads(prefix string, paths []string, subjects []subject) {
 	for _, s := range subjects {
 		if s.shop.values == nil {
-			s.shop.values = s.valuesOf(s.shop)
+			s.shop.owner, s.shop.values = s.shop.Visitor(), s.valuesOf(s.shop)
 		}
 	}
 	for _, path := range paths {
