@@ -108,8 +108,10 @@ func listGaps(r *request) (err error) {
 	if l.gaps, err = r.compare(l.page.Data); err != nil {
 		return err
 	}
-	if l.totals, err = r.Gaps.Totals(r.ctx, r.Scope); err != nil {
-		return err
+	if !l.narrowed() {
+		if l.totals, err = r.Gaps.Totals(r.ctx, r.Scope); err != nil {
+			return err
+		}
 	}
 	connections, err := r.Connections.List(r.ctx, r.Scope)
 	if err != nil {

@@ -50,7 +50,7 @@ func gapsPage(r *request, l *gapList) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(l.totals) > 0 && !l.narrowed() {
+			if len(l.totals) > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<ul class=\"gap-totals\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
