@@ -1,7 +1,8 @@
 -- +goose Up
 
 -- These tables take thousands of rows a second, all written by package ledger under its tenant's lock. They have
--- no foreign keys, whose checks would cost more than the inserts.
+-- no foreign keys, whose checks would cost more than the inserts. Indexes whose entries hardly ever repeat have
+-- deduplicate_items off, or each full page would be searched for repeats before it is split.
 
 CREATE TABLE payments (
     id             uuid PRIMARY KEY,

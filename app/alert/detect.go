@@ -70,7 +70,8 @@ var detectors = map[Kind]string{
 	ConnectionSilent: `SELECT ` + ofConnection + `, p.silence, 0, p.last_at, true
 		FROM pulses p JOIN connections c ON c.id = p.connection_id WHERE p.silence <> '' AND c.deleted_at IS NULL`,
 
-	// An undelivered gap is a dead letter by another name.
+	// An undelivered gap is a dead letter by another name. The mode is a range and part of the order, or the planner may
+	// walk the primary key.
 	NewGaps: `SELECT t.id, mode.live, NULL::uuid, NULL::uuid, '', '', '', g.count, g.newest, true
 		FROM ` + scopes + `, LATERAL (SELECT count(*), max(opened_at) AS newest FROM (
 			SELECT opened_at FROM gaps WHERE tenant_id = t.id AND live BETWEEN mode.live AND mode.live

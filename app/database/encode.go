@@ -2,8 +2,8 @@ package database
 
 import "github.com/jackc/pgx/v5/pgtype"
 
-// pgx grows a new buffer, from 256 bytes, for the parameters of every statement. For a batch of callbacks that makes
-// more garbage than all the rest of their work, so each connection lends it one that a usual batch fits in.
+// pgx grows a new buffer, from 256 bytes, for the parameters of every statement. For a batch of callbacks that is
+// over a quarter of all their garbage, so each connection lends it one that a usual batch fits in.
 const lentBytes = 64 << 10
 
 // An array is the values of a [Column].

@@ -33,16 +33,16 @@ type GapFigure struct {
 func (r Report) Summary() Summary {
 	figures, gaps := newFigures(), GapFigure{Amounts: Amounts{}, Books: Amounts{}, Unreconciled: Amounts{}}
 	var took delays
-	sums := map[payment.Currency]*tally{}
+	byCurrency := map[payment.Currency]*tally{}
 	for _, l := range r {
-		if sums[l.currency] == nil {
-			sums[l.currency] = &tally{}
+		if byCurrency[l.currency] == nil {
+			byCurrency[l.currency] = &tally{}
 		}
-		sums[l.currency].add(&l.tally)
+		byCurrency[l.currency].add(&l.tally)
 		took.add(&l.delays)
 		gaps.add(l)
 	}
-	for currency, sum := range sums {
+	for currency, sum := range byCurrency {
 		figures.add(currency, sum)
 	}
 	gaps.Rate = gaps.rate()
