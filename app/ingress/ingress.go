@@ -21,8 +21,9 @@ import (
 	"github.com/pokea-gateway/pokea/app/secret"
 )
 
-// DefaultPatience is how long a callback waits for its commit. MTN gives up after two seconds.
-const DefaultPatience = 1900 * time.Millisecond
+// DefaultPatience is how long a callback waits for its commit. MTN gives up after two seconds, and a busy server
+// needs the rest to read the request and answer it.
+const DefaultPatience = 1500 * time.Millisecond
 
 // A Service receives callbacks, and runs stored ones again.
 type Service struct {
